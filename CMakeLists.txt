@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.21)
+project(rubato VERSION 0.1.0 LANGUAGES C)
+
+option(RUBATO_WERROR "Treat warnings as errors" OFF)
+option(RUBATO_TESTS "Build the unit tests" OFF)
+option(RUBATO_RECORDER_ONLY "Build only what needs nothing but libc" OFF)
+set(RUBATO_SANITIZE "" CACHE STRING "Value for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the shape of an install, so both find their parts in the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE RUBATO_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+  -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
+  -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
+  $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation> -ffunction-sections -fdata-sections
+  $<$<BOOL:${RUBATO_WERROR}>:-Werror>)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(RUBATO_SANITIZE)
+  add_compile_options(-fsanitize=${RUBATO_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${RUBATO_SANITIZE})
+endif()
+
+include(cmake/layer.cmake)
+find_package(PkgConfig REQUIRED)
+
+add_layer(base USES m)
+add_layer(format USES base)
+add_layer(machine USES base)
+add_subdirectory(src/recorder)
+if(NOT RUBATO_RECORDER_ONLY)
+  pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  find_library(IBERTY iberty REQUIRED)
+  add_layer(analysis USES base format PkgConfig::DW ${IBERTY})
+  add_layer(views USES base format analysis PkgConfig::JANSSON)
+endif()
+add_subdirectory(src/cli)
+
+if(RUBATO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

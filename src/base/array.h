@@ -1,0 +1,33 @@
+/* Growing arrays of any type. A zeroed array is empty; its owner frees `items`. */
+#pragma once
+
+#include <stddef.h>
+
+#define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
+
+#define ARRAY(type)          \
+    struct {                 \
+        typeof(type) *items; \
+        size_t count;        \
+        size_t capacity;     \
+    }
+
+/* Appends a zeroed item and gives its address, which holds until the next append. */
+#define ARRAY_ADD(array)                                                                         \
+    ((array)->items =                                                                            \
+         array_grow((array)->items, (array)->count, &(array)->capacity, sizeof *(array)->items), \
+     &(array)->items[(array)->count++])
+
+#define ARRAY_SORT(array, compare) \
+    array_sort((array)->items, (array)->count, sizeof *(array)->items, compare)
+
+#define FOR_EACH(item, array)                           \
+    for (typeof((array)->items)(item) = (array)->items; \
+         (item) && (item) < (array)->items + (array)->count; (item)++)
+
+/* -1, 0 or 1, for comparison functions. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+__attribute__((returns_nonnull)) void *array_grow(void *items, size_t count, size_t *capacity,
+                                                  size_t size);
+void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -1,0 +1,26 @@
+/* Units of time. Whole numbers are nanoseconds unless their name says otherwise. */
+#pragma once
+
+#include <stdint.h>
+
+typedef uint64_t nanoseconds;
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+
+/* `later - earlier`, but 0 where a clock or counter went backwards. */
+static inline uint64_t advance(uint64_t earlier, uint64_t later)
+{
+    return later > earlier ? later - earlier : 0;
+}
+
+static inline uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t greater(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}

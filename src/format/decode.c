@@ -1,0 +1,114 @@
+#include "format/decode.h"
+
+#include "format/schema.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct input {
+    const uint8_t *at, *end;
+    bool malformed;
+};
+
+static uint64_t take_number(struct input *input)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64 && input->at < input->end; shift += 7) {
+        uint8_t byte = *input->at++;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return number;
+    }
+    input->malformed = true;
+    return 0;
+}
+
+static const char *take_text(struct input *input)
+{
+    const char *text = (const char *)input->at;
+    const uint8_t *end = memchr(input->at, 0, (size_t)(input->end - input->at));
+    if (!end) {
+        input->malformed = true;
+        return "";
+    }
+    input->at = end + 1;
+    return text;
+}
+
+static struct rows *rows_of(struct tables *tables, const struct schema *schema)
+{
+    return (void *)((char *)tables + schema->offset);
+}
+
+static const struct schema *schema_numbered(uint64_t number)
+{
+    for (size_t i = 0; i < COUNT_OF(SCHEMAS); i++)
+        if (SCHEMAS[i].number == number)
+            return &SCHEMAS[i];
+    return NULL;
+}
+
+static void take_table(struct input *input, struct tables *tables)
+{
+    const struct schema *schema = schema_numbered(take_number(input));
+    uint64_t present = take_number(input);
+    uint64_t texts = take_number(input);
+    uint64_t count = take_number(input);
+    input->malformed |= !present;
+
+    union value row[64] = {0};
+    for (size_t column = 0; schema && column < schema->columns; column++) {
+        bool is_text = schema->types[column] == 't';
+        input->malformed |= (present >> column & 1) && is_text != (texts >> column & 1);
+        if (is_text)
+            row[column].text = "";
+    }
+    for (; count && !input->malformed; count--) {
+        for (uint64_t left = present; left; left &= left - 1) {
+            int column = __builtin_ctzll(left);
+            if (texts >> column & 1)
+                row[column].text = take_text(input);
+            else
+                row[column].number = take_number(input);
+        }
+        if (schema) {
+            struct rows *rows = rows_of(tables, schema);
+            size_t size = schema->columns * sizeof *row;
+            rows->items = array_grow(rows->items, rows->count, &rows->capacity, size);
+            memcpy((char *)rows->items + rows->count++ * size, row, size);
+        }
+    }
+}
+
+static bool adds_up(const struct tables *tables, const struct tables *before)
+{
+    size_t activities = tables->activity.count - before->activity.count;
+    for (size_t i = before->window.count; i < tables->window.count; i++)
+        if (__builtin_sub_overflow(activities, tables->window.items[i].activities, &activities))
+            return false;
+    size_t usages = tables->usage.count - before->usage.count;
+    for (size_t i = before->activity.count; i < tables->activity.count; i++)
+        if (__builtin_sub_overflow(usages, tables->activity.items[i].usages, &usages))
+            return false;
+    return activities == 0 && usages == 0;
+}
+
+bool tables_decode(const uint8_t *bytes, size_t size, struct tables *tables)
+{
+    struct tables before = *tables;
+    struct input input = {bytes, bytes + size, false};
+    while (input.at < input.end && !input.malformed)
+        take_table(&input, tables);
+    if (!input.malformed && adds_up(tables, &before))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(SCHEMAS); i++)
+        rows_of(tables, &SCHEMAS[i])->count = rows_of(&before, &SCHEMAS[i])->count;
+    return false;
+}
+
+void tables_free(struct tables *tables)
+{
+    for (size_t i = 0; i < COUNT_OF(SCHEMAS); i++)
+        free(rows_of(tables, &SCHEMAS[i])->items);
+    *tables = (struct tables){0};
+}

@@ -1,0 +1,39 @@
+/* Reads a recording: a directory of files of blocks, possibly damaged or still growing. */
+#pragma once
+
+#include "base/error.h"
+#include "format/block.h"
+
+struct recording;
+
+/* What could not be read. */
+struct damage {
+    uint64_t bytes;  /* that belong to no whole block */
+    uint64_t blocks; /* that are missing from a writer's sequence */
+};
+
+/* Returns null if the directory is no recording, cannot be read, or has a newer format. */
+struct recording *recording_open(const char *directory, struct error *error);
+void recording_close(struct recording *recording);
+
+const char *recording_directory(const struct recording *recording);
+struct damage recording_damage(const struct recording *recording);
+
+/* Writers of a kind are numbered from 0. */
+size_t recording_writers(const struct recording *recording, enum block_kind kind);
+
+/* All that one writer wrote. Texts are never null, and last until `stream_free`. */
+struct stream {
+    struct tables tables;
+    ARRAY(nanoseconds) window_starts; /* one for each window row */
+    nanoseconds start_ns, end_ns;
+    ARRAY(uint8_t *) buffers;
+};
+
+/*
+ * Windows own exactly the activity rows, and these the usage rows. `end` is from the last block
+ * alone. Blocks that fail to decode are left out and counted as damage.
+ */
+void recording_read(struct recording *recording, enum block_kind kind, size_t writer,
+                    struct stream *stream);
+void stream_free(struct stream *stream);

@@ -1,0 +1,55 @@
+/* The rows of a recording, as C structures: `struct NAME_row` for each table of tables.def. */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a tapped call does. The values are part of the format. */
+enum call_kind {
+    CALL_NONE = 0,       /* the start of a thread */
+    CALL_SEND = 1,       /* blocks until a message is away */
+    CALL_RECEIVE = 2,    /* blocks until a message has come */
+    CALL_START = 3,      /* begins or prepares a transfer and returns */
+    CALL_WAIT = 4,       /* blocks until transfers are complete */
+    CALL_POLL = 5,       /* asks whether they are */
+    CALL_COLLECTIVE = 6, /* blocks until the others have come */
+    CALL_ONE_SIDED = 7,
+    CALL_MANAGE = 8, /* makes or frees communicators and windows */
+    CALL_INIT = 9,
+    CALL_FINALIZE = 10,
+    CALL_IO = 11,
+    CALL_THREAD_WAIT = 12, /* waits for other threads, or for work */
+    CALL_THREAD_MARK = 13, /* starts threads or a parallel region */
+};
+
+static inline bool call_is_mpi(uint64_t kind)
+{
+    return kind >= CALL_SEND && kind <= CALL_FINALIZE;
+}
+
+/* Why a process wrote its last block. The values are part of the format. */
+enum end_reason {
+    END_EXIT = 1,
+    END_EXEC = 2,
+    END_ABORT = 3,
+};
+
+#define NUMBER(column) uint64_t column;
+#define TEXT(column) const char *column;
+#define TABLE(number, name, columns) \
+    struct name##_row {              \
+        columns                      \
+    };
+#include "format/tables.def"
+#undef TABLE
+#undef TEXT
+#undef NUMBER
+
+/* Any number of rows of every table: what a block holds, or all the blocks of one writer. */
+struct tables {
+#define TABLE(number, name, columns) ARRAY(struct name##_row) name;
+#include "format/tables.def"
+#undef TABLE
+};
