@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define XXH_INLINE_ALL
-#define XXH_NO_XXH3
 #include <xxhash.h>
 
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)

@@ -1,0 +1,48 @@
+#include "cli/command.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char **command_parse(const struct argp *parser, int argc, char **argv, void *options)
+{
+    int own = 1;
+    while (own < argc && strcmp(argv[own], "--") != 0)
+        own++;
+    argp_err_exit_status = EXIT_USAGE;
+    argp_parse(parser, own, argv, 0, NULL, options);
+    return own < argc ? argv + own + 1 : NULL;
+}
+
+int command_message(const char *format, ...)
+{
+    char message[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    char *printable = text_printable(message);
+    fprintf(stderr, "rubato: %s\n", printable);
+    free(printable);
+    return EXIT_FAILURE;
+}
+
+char *command_part(const char *part)
+{
+    char *prefix = realpath("/proc/self/exe", NULL);
+    if (!prefix)
+        exit(command_message("cannot find where Rubato is installed: /proc/self/exe: %m"));
+    for (int levels = strcmp(text_basename(prefix), text_basename(READER_PART)) ? 2 : 3; levels;
+         levels--) {
+        char *slash = strrchr(prefix, '/');
+        if (slash)
+            *slash = '\0';
+    }
+    char *path = memory_format("%s/%s", prefix, part);
+    free(prefix);
+    return path;
+}

@@ -1,0 +1,29 @@
+/* What the subcommands share: parsing, messages, and finding Rubato's other parts. */
+#pragma once
+
+#include <argp.h>
+
+enum { EXIT_USAGE = 2 };
+
+#define RECORDER_PART "lib/librubato.so"
+#define READER_PART "libexec/rubato/rubato-read"
+
+/*
+ * `argv[0]` is "rubato NAME", and the result is the exit status. They are weak because each of
+ * the two programs has only its own.
+ */
+#define COMMAND(name, summary) __attribute__((weak)) int command_##name(int argc, char **argv);
+#include "cli/commands.def"
+#undef COMMAND
+
+/*
+ * Parses what comes before `--`, and exits on --help or wrong usage. Returns the words after it,
+ * null-terminated, or null if there is no `--`.
+ */
+char **command_parse(const struct argp *parser, int argc, char **argv, void *options);
+
+/* Prints "rubato: MESSAGE" to standard error, made printable. Returns EXIT_FAILURE. */
+__attribute__((format(printf, 1, 2))) int command_message(const char *format, ...);
+
+/* The absolute path of a part of this install. The caller frees it. */
+char *command_part(const char *part);
