@@ -1,0 +1,29 @@
+/* The environment variables through which users and `rubato run` steer the recorder. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define VARIABLE_PREFIX "RUBATO_"
+#define OUTPUT_VARIABLE "RUBATO_OUTPUT"
+#define STORE_VARIABLE "RUBATO_STORE"
+#define OFF_VARIABLE "RUBATO_OFF"
+
+/* Set by `rubato run` alone. */
+#define RUN_VARIABLE "RUBATO_RUN"           /* the run's id, in hexadecimal */
+#define CHOSEN_VARIABLE "RUBATO_CHOSEN"     /* its command's process: "PID IDENTITY" */
+#define FINISHES_VARIABLE "RUBATO_FINISHES" /* so the recorder need not */
+
+/* Null if the variable is unset or empty, or if `name` is null. */
+static inline const char *variable_text(const char *name)
+{
+    const char *value = name ? getenv(name) : NULL;
+    return value && *value ? value : NULL;
+}
+
+static inline bool variable_is_on(const char *name)
+{
+    const char *value = variable_text(name);
+    return value && strcmp(value, "0") != 0;
+}
