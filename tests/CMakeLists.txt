@@ -1,6 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # unit/LAYER/test_NAME.c is one program; the folder's other C files are shared by its programs.
+add_custom_target(unit-tests)
 file(GLOB units CONFIGURE_DEPENDS unit/*/test_*.c)
 foreach(source ${units})
   cmake_path(GET source STEM name)
@@ -12,10 +13,11 @@ foreach(source ${units})
   target_include_directories(${layer}_${name} PRIVATE unit)
   target_link_libraries(${layer}_${name} ${layer} PkgConfig::CMOCKA)
   set_target_properties(${layer}_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+  add_dependencies(unit-tests ${layer}_${name})
   add_test(NAME ${layer}/${name} COMMAND ${layer}_${name})
   set_tests_properties(${layer}/${name} PROPERTIES LABELS unit)
 endforeach()
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
-add_test(NAME system COMMAND ${PYTEST} -ra ${CMAKE_CURRENT_SOURCE_DIR}/system)
+add_test(NAME system COMMAND ${PYTEST} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(system PROPERTIES LABELS system ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -1,0 +1,35 @@
+# The usual jobs by name. CMake does the building.
+
+JOBS ?= $(shell nproc)
+# Debian's, since another Python on the PATH may not have Debian's modules.
+export PYTHON ?= /usr/bin/python3
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all deps test lint format clean
+
+all:
+	cmake -S . -B build --log-level=WARNING
+	cmake --build build --parallel $(JOBS)
+
+deps:
+	scripts/install-packages
+
+# The system tests run verbosely because that is where a skipped test gives its reason.
+test:
+	scripts/install-packages build lint test
+	$(MAKE) lint
+	cmake --build build --parallel $(JOBS)
+	cmake --preset asan --log-level=WARNING
+	cmake --build build/asan --parallel $(JOBS) --target unit-tests
+	ctest --test-dir build/asan -L unit --no-tests=error --parallel $(JOBS) --output-on-failure
+	ctest --test-dir build -L system --no-tests=error --verbose
+
+lint:
+	cmake --preset checked --log-level=WARNING
+	scripts/lint
+
+format:
+	scripts/lint --fix
+
+clean:
+	rm -rf build
