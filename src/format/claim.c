@@ -86,6 +86,14 @@ static bool same_run(struct claim a, struct claim b)
     return a.run && b.run && (a.run == b.run || a.run == b.around || a.around == b.run);
 }
 
+bool claim_refuse(const char *directory, struct error *error)
+{
+    return error_set(error,
+                     "cannot record into %s: it already holds the recording of another run; "
+                     "remove it or name a new directory",
+                     directory);
+}
+
 static bool claim_opened(int directory, const char *path, struct claim ours, struct error *error)
 {
     /* The claim is a recording's first file, so whoever sees any file can also read the claim. */
@@ -101,11 +109,7 @@ static bool claim_opened(int directory, const char *path, struct claim ours, str
     errno = failure;
     if (failure)
         return error_set(error, "cannot record into %s: %m", path);
-    return same_run(owner, ours) ||
-           error_set(error,
-                     "cannot record into %s: it already holds the recording of another run; "
-                     "remove it or name a new directory",
-                     path);
+    return same_run(owner, ours) || claim_refuse(path, error);
 }
 
 bool claim_directory(const char *directory, struct claim claim, struct error *error)

@@ -19,3 +19,6 @@ struct claim {
 
 /* Makes the directory or takes an empty one, or joins it if the same run has. */
 bool claim_directory(const char *directory, struct claim claim, struct error *error);
+
+/* Says that the directory is another run's. Returns false. */
+bool claim_refuse(const char *directory, struct error *error);

@@ -223,7 +223,9 @@ bool launcher_is_program(const char *name)
                                            "ssh",
                                            "hydra_persist",
                                            "pbs_tmrsh",
-                                           "hydra_nameserver"};
+                                           "hydra_nameserver",
+                                           "rubato",
+                                           "rubato-read"};
     /* Distributions add a suffix, as in mpirun.openmpi. A user's mpirun.sh is no loss. */
     const char *base = text_basename(name);
     size_t length = strcspn(base, ".");
