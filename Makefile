@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps test lint format clean
+.PHONY: all deps test lint format demo benchmark clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -30,6 +30,17 @@ lint:
 
 format:
 	scripts/lint --fix
+
+demo:
+	scripts/install-packages build demo
+	$(MAKE) all
+	PYTHONPATH=benchmarks $(PYTHON) examples/demo/demo.py
+
+# For example: make benchmark ARGS='messages --peer mpiP=/opt/mpiP/libmpiP.so'
+benchmark:
+	scripts/install-packages build benchmark
+	$(MAKE) all
+	$(PYTHON) benchmarks/cost.py $(ARGS)
 
 clean:
 	rm -rf build
