@@ -5,17 +5,37 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* One write, so that blocks of concurrent writers never interleave. */
+/* Returns 0 or an errno. One write, so that blocks of concurrent writers never interleave. */
+static int write_at_end(int descriptor, const uint8_t *bytes, size_t size)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if (!S_ISREG(status.st_mode))
+        return EINVAL;
+    struct rlimit limit; /* a write beyond it raises SIGXFSZ */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)status.st_size + size > limit.rlim_cur)
+        return EFBIG;
+    ssize_t written = write(descriptor, bytes, size);
+    return written < 0 ? errno : (size_t)written < size ? ENOSPC : 0;
+}
+
+/* A recording may come from someone else, whose link must not lead us to write elsewhere. */
 static bool append_bytes(const char *path, const uint8_t *bytes, size_t size)
 {
-    int descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    int descriptor =
+        open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
     if (descriptor < 0)
         return false;
-    errno = ENOSPC; /* what a short write means */
-    bool written = write(descriptor, bytes, size) == (ssize_t)size;
-    return close(descriptor) == 0 && written;
+    int failure = write_at_end(descriptor, bytes, size);
+    if (close(descriptor) != 0 && !failure)
+        return false;
+    errno = failure;
+    return !failure;
 }
 
 bool append_block(const char *directory, const char *file, const struct block *block,
@@ -27,6 +47,8 @@ bool append_block(const char *directory, const char *file, const struct block *b
     bool done = size && append_bytes(path, buffer, size);
     if (!size)
         error_set(error, "cannot write %s: a block holds at most %d MB", path, BLOCK_LIMIT >> 20);
+    else if (!done && (errno == ELOOP || errno == ENXIO || errno == EINVAL))
+        error_set(error, "cannot write %s: it is not a plain file", path);
     else if (!done)
         error_set(error, "cannot write %s: %m", path);
     free(buffer);

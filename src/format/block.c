@@ -118,20 +118,28 @@ size_t block_encode(const struct block *block, const struct tables *tables, uint
     return output.size;
 }
 
-bool block_check(const uint8_t *bytes, size_t available, struct block *block)
+bool block_check_header(const uint8_t *bytes, size_t available, struct block *block)
 {
     struct header header;
     if (available < sizeof header)
         return false;
     memcpy(&header, bytes, sizeof header);
     if (memcmp(header.magic, BLOCK_MAGIC, sizeof header.magic) != 0 ||
-        header.header_checksum != header_checksum(&header) || header.size > BLOCK_LIMIT ||
-        header.size > available - sizeof header ||
-        header.tables_checksum != (uint32_t)hash_bytes(bytes + sizeof header, header.size, 0))
+        header.header_checksum != header_checksum(&header))
         return false;
     *block = (struct block){header.version, header.kind,     header.size,  header.sequence,
                             header.writer,  header.start_ns, header.end_ns};
     return true;
+}
+
+bool block_check(const uint8_t *bytes, size_t available, struct block *block)
+{
+    if (!block_check_header(bytes, available, block) || block->size > BLOCK_LIMIT ||
+        block->size > available - BLOCK_HEADER_SIZE)
+        return false;
+    uint32_t checksum;
+    memcpy(&checksum, bytes + offsetof(struct header, tables_checksum), sizeof checksum);
+    return checksum == (uint32_t)hash_bytes(bytes + BLOCK_HEADER_SIZE, block->size, 0);
 }
 
 const uint8_t *block_search(const uint8_t *bytes, size_t available)

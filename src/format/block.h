@@ -34,6 +34,9 @@ struct block {
 size_t block_encode(const struct block *block, const struct tables *tables, uint8_t *buffer,
                     size_t capacity);
 
+/* Returns false unless `bytes` start with an undamaged header, of any version. */
+bool block_check_header(const uint8_t *bytes, size_t available, struct block *block);
+
 /* Returns false unless `bytes` start with a whole, undamaged block. */
 bool block_check(const uint8_t *bytes, size_t available, struct block *block);
 

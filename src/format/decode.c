@@ -8,10 +8,14 @@
 struct input {
     const uint8_t *at, *end;
     bool malformed;
+    uint64_t room; /* bytes left for rows */
+    bool too_large;
 };
 
-static uint64_t take_number(struct input *input)
+static inline uint64_t take_number(struct input *input)
 {
+    if (input->at < input->end && *input->at < 0x80)
+        return *input->at++;
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && input->at < input->end; shift += 7) {
         uint8_t byte = *input->at++;
@@ -54,7 +58,12 @@ static void take_table(struct input *input, struct tables *tables)
     uint64_t present = take_number(input);
     uint64_t texts = take_number(input);
     uint64_t count = take_number(input);
-    input->malformed |= !present;
+    input->malformed |= !present || count > (size_t)(input->end - input->at);
+    size_t size = schema ? schema->columns * sizeof(union value) : 0;
+    input->too_large = !input->malformed && count * size > input->room;
+    if (input->malformed || input->too_large)
+        return;
+    input->room -= count * size;
 
     union value row[64] = {0};
     for (size_t column = 0; schema && column < schema->columns; column++) {
@@ -73,8 +82,8 @@ static void take_table(struct input *input, struct tables *tables)
         }
         if (schema) {
             struct rows *rows = rows_of(tables, schema);
-            size_t size = schema->columns * sizeof *row;
-            rows->items = array_grow(rows->items, rows->count, &rows->capacity, size);
+            if (rows->count == rows->capacity)
+                rows->items = array_grow(rows->items, rows->count, &rows->capacity, size);
             memcpy((char *)rows->items + rows->count++ * size, row, size);
         }
     }
@@ -93,17 +102,34 @@ static bool adds_up(const struct tables *tables, const struct tables *before)
     return activities == 0 && usages == 0;
 }
 
-bool tables_decode(const uint8_t *bytes, size_t size, struct tables *tables)
+static void keep_rows(struct tables *tables, struct tables *kept)
+{
+    for (size_t i = 0; i < COUNT_OF(SCHEMAS); i++)
+        rows_of(tables, &SCHEMAS[i])->count = rows_of(kept, &SCHEMAS[i])->count;
+}
+
+enum decoding tables_decode_within(const uint8_t *bytes, size_t size, struct tables *tables,
+                                   uint64_t *room)
 {
     struct tables before = *tables;
-    struct input input = {bytes, bytes + size, false};
-    while (input.at < input.end && !input.malformed)
+    struct input input = {bytes, bytes + size, .room = *room};
+    while (input.at < input.end && !input.malformed && !input.too_large)
         take_table(&input, tables);
-    if (!input.malformed && adds_up(tables, &before))
-        return true;
-    for (size_t i = 0; i < COUNT_OF(SCHEMAS); i++)
-        rows_of(tables, &SCHEMAS[i])->count = rows_of(&before, &SCHEMAS[i])->count;
-    return false;
+    *room = input.room;
+    if (!input.malformed && !input.too_large && adds_up(tables, &before))
+        return DECODED;
+    keep_rows(tables, &before);
+    return input.too_large ? TOO_LARGE : MALFORMED;
+}
+
+bool tables_decode(const uint8_t *bytes, size_t size, struct tables *tables)
+{
+    return tables_decode_within(bytes, size, tables, &(uint64_t){UINT64_MAX}) == DECODED;
+}
+
+void tables_clear(struct tables *tables)
+{
+    keep_rows(tables, &(struct tables){0});
 }
 
 void tables_free(struct tables *tables)

@@ -10,4 +10,17 @@
  */
 bool tables_decode(const uint8_t *bytes, size_t size, struct tables *tables);
 
+enum decoding {
+    DECODED,
+    MALFORMED,
+    TOO_LARGE,
+};
+
+/* The same, but takes the memory for the rows out of `*room` bytes, and stops before it runs out.
+ */
+enum decoding tables_decode_within(const uint8_t *bytes, size_t size, struct tables *tables,
+                                   uint64_t *room);
+
+/* Removes the rows and keeps their memory. */
+void tables_clear(struct tables *tables);
 void tables_free(struct tables *tables);

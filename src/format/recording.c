@@ -1,16 +1,16 @@
 #include "format/recording.h"
 
+#include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
 #include "format/append.h"
 #include "format/decode.h"
+#include "format/scan.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -19,14 +19,14 @@ enum {
 
 struct place {
     struct block block;
-    off_t offset; /* of its tables */
+    off_t offset;    /* of its tables */
+    bool unreadable; /* and already counted as damage */
 };
 
 /* A writer only ever appends to one file, so its blocks lie there in order. */
 struct writer {
     const char *path;
     ARRAY(struct place) places;
-    bool decoded; /* once already, so that its damage is counted once */
 };
 
 struct recording {
@@ -36,92 +36,50 @@ struct recording {
     struct damage damage;
 };
 
-/* Finds the blocks of one file through a buffer that always has room for a whole block. */
-struct scan {
+/* Sorts the blocks of one file by writer. */
+struct sorting {
     struct recording *recording;
     const char *path;
     struct index writers[KINDS];
     size_t first_writer[KINDS];
 };
 
-static const size_t BUFFER_SIZE = 2 * ((size_t)BLOCK_HEADER_SIZE + BLOCK_LIMIT);
-
-static void add_block(struct scan *scan, const struct block *block, off_t offset)
+static bool add_block(void *context, const struct found_block *found, struct error *error)
 {
+    struct sorting *sorting = context;
+    struct recording *recording = sorting->recording;
+    const struct block *block = &found->block;
     if (block->kind == 0 || block->kind >= KINDS)
-        return;
-    struct recording *recording = scan->recording;
+        return true;
+    /* Seeded by an address of this run, so that no recording can choose keys that collide. */
+    uint64_t key = hash_bytes(&block->writer, sizeof block->writer, (uintptr_t)recording);
     size_t number =
-        scan->first_writer[block->kind] + index_add(&scan->writers[block->kind], block->writer);
+        sorting->first_writer[block->kind] + index_add(&sorting->writers[block->kind], key);
+    if (number >= WRITER_LIMIT)
+        return error_set(error, "cannot read %s: a recording holds at most %d processes",
+                         sorting->path, WRITER_LIMIT);
     if (number == recording->writers[block->kind].count)
-        ARRAY_ADD(&recording->writers[block->kind])->path = scan->path;
+        ARRAY_ADD(&recording->writers[block->kind])->path = sorting->path;
 
     struct writer *writer = &recording->writers[block->kind].items[number];
     size_t count = writer->places.count;
     uint64_t expected = count ? writer->places.items[count - 1].block.sequence + UINT64_C(1) : 0;
     if (block->sequence < expected)
-        return; /* a second copy, as after `cat file >> file` */
-    recording->damage.blocks += block->sequence - expected;
-    *ARRAY_ADD(&writer->places) = (struct place){*block, offset + BLOCK_HEADER_SIZE};
+        return true; /* a second copy, as after `cat file >> file` */
+    recording->damage.blocks += block->sequence - expected + found->malformed;
+    *ARRAY_ADD(&writer->places) = (struct place){*block, found->offset, found->malformed};
+    return true;
 }
 
-/* Takes the blocks that start before `limit`. Returns where it stopped, or -1 with an error. */
-static ssize_t scan_buffer(struct scan *scan, const uint8_t *buffer, size_t size, size_t limit,
-                           off_t offset, struct error *error)
+static bool add_file(struct recording *recording, struct scan *scan, const char *path,
+                     struct error *error)
 {
-    size_t at = 0;
-    while (at < limit) {
-        struct block block;
-        if (!block_check(buffer + at, size - at, &block)) {
-            const uint8_t *next = block_search(buffer + at + 1, size - at - 1);
-            size_t stop = next ? (size_t)(next - buffer) : limit;
-            scan->recording->damage.bytes += stop - at;
-            at = stop;
-        } else if (block.version > FORMAT_VERSION) {
-            error_set(error,
-                      "cannot read %s: it has format %u and this Rubato reads up to format %d; "
-                      "use a newer Rubato",
-                      scan->path, block.version, FORMAT_VERSION);
-            return -1;
-        } else {
-            add_block(scan, &block, offset + (off_t)at);
-            at += BLOCK_HEADER_SIZE + block.size;
-        }
-    }
-    return (ssize_t)at;
-}
-
-static bool scan_descriptor(struct scan *scan, int descriptor, uint8_t *buffer, struct error *error)
-{
-    for (off_t offset = 0;;) {
-        ssize_t size = pread(descriptor, buffer, BUFFER_SIZE, offset);
-        if (size < 0)
-            return error_set(error, "cannot read %s: %m", scan->path);
-        bool last = (size_t)size < BUFFER_SIZE;
-        ssize_t taken = scan_buffer(scan, buffer, (size_t)size,
-                                    last ? (size_t)size : BUFFER_SIZE / 2, offset, error);
-        if (taken < 0 || last)
-            return taken >= 0;
-        offset += taken;
-    }
-}
-
-static bool scan_file(struct recording *recording, const char *path, uint8_t *buffer,
-                      struct error *error)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return error_set(error, "cannot read %s: %m", path);
-    struct scan scan = {recording, path};
+    struct sorting sorting = {recording, path};
     for (size_t kind = 0; kind < KINDS; kind++)
-        scan.first_writer[kind] = recording->writers[kind].count;
-    struct stat status;
-    bool done = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)
-                    ? scan_descriptor(&scan, descriptor, buffer, error)
-                    : error_set(error, "cannot read %s: it is not a plain file", path);
+        sorting.first_writer[kind] = recording->writers[kind].count;
+    bool done = scan_file(scan, path, add_block, &sorting, error);
     for (size_t kind = 0; kind < KINDS; kind++)
-        index_free(&scan.writers[kind]);
-    close(descriptor);
+        index_free(&sorting.writers[kind]);
     return done;
 }
 
@@ -157,10 +115,11 @@ struct recording *recording_open(const char *directory, struct error *error)
     struct recording *recording = memory_zeroed(1, sizeof *recording);
     recording->directory = memory_copy_text(directory);
     bool done = list_files(recording, error);
-    uint8_t *buffer = memory_resize(NULL, BUFFER_SIZE, 1);
+    struct scan *scan = scan_start();
     FOR_EACH (path, &recording->paths)
-        done = done && scan_file(recording, *path, buffer, error);
-    free(buffer);
+        done = done && add_file(recording, scan, *path, error);
+    recording->damage.bytes = scan_damaged_bytes(scan);
+    scan_end(scan);
     if (done)
         return recording;
     recording_close(recording);
@@ -203,7 +162,6 @@ static bool read_block(int descriptor, const struct place *place, struct stream 
     const struct block *block = &place->block;
     uint8_t *bytes = memory_resize(NULL, block->size, 1);
     *ARRAY_ADD(&stream->buffers) = bytes;
-    stream->tables.end.count = 0;
     if (pread(descriptor, bytes, block->size, place->offset) != (ssize_t)block->size ||
         !tables_decode(bytes, block->size, &stream->tables))
         return false;
@@ -211,7 +169,8 @@ static bool read_block(int descriptor, const struct place *place, struct stream 
     nanoseconds start = block->start_ns;
     for (size_t i = stream->window_starts.count; i < stream->tables.window.count; i++) {
         *ARRAY_ADD(&stream->window_starts) = start;
-        start += stream->tables.window.items[i].length_us * MICROSECOND;
+        uint64_t length_us = stream->tables.window.items[i].length_us;
+        start += lesser(length_us, (UINT64_MAX - start) / MICROSECOND) * MICROSECOND;
     }
     stream->end_ns = greater(stream->end_ns, block->end_ns);
     return true;
@@ -223,11 +182,14 @@ void recording_read(struct recording *recording, enum block_kind kind, size_t wr
     struct writer *source = &recording->writers[kind].items[writer];
     nanoseconds start = source->places.items[0].block.start_ns;
     *stream = (struct stream){.start_ns = start, .end_ns = start};
-    int descriptor = open(source->path, O_RDONLY | O_CLOEXEC);
-    FOR_EACH (place, &source->places)
-        if (!read_block(descriptor, place, stream) && !source->decoded)
+    int descriptor = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    FOR_EACH (place, &source->places) {
+        stream->tables.end.count = 0;
+        if (!place->unreadable && !read_block(descriptor, place, stream)) {
+            place->unreadable = true;
             recording->damage.blocks++;
-    source->decoded = true;
+        }
+    }
     if (descriptor >= 0)
         close(descriptor);
 }

@@ -6,13 +6,19 @@
 
 struct recording;
 
+/* A recording that opens is within these, which are 64 times a job of 16,384 ranks. */
+enum {
+    RANK_LIMIT = 1 << 20,   /* for both `rank` and `size` of a rank row */
+    WRITER_LIMIT = 1 << 20, /* of each kind */
+};
+
 /* What could not be read. */
 struct damage {
     uint64_t bytes;  /* that belong to no whole block */
-    uint64_t blocks; /* that are missing from a writer's sequence */
+    uint64_t blocks; /* that are malformed, or missing from a writer's sequence */
 };
 
-/* Returns null if the directory is no recording, cannot be read, or has a newer format. */
+/* Null if the directory is no recording, cannot be read, has a newer format or is past a limit. */
 struct recording *recording_open(const char *directory, struct error *error);
 void recording_close(struct recording *recording);
 
