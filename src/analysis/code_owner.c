@@ -84,7 +84,7 @@ bool module_is_runtime(const char *path)
 
 bool function_is_mpi(const char *function)
 {
-    return is_among(MPI_FUNCTIONS, function) && !strstr(function, "::");
+    return function && is_among(MPI_FUNCTIONS, function) && !strstr(function, "::");
 }
 
 enum code_owner code_owner(const char *module, const char *function, const char *file)

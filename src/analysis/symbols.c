@@ -39,7 +39,7 @@ struct entry {
     bool judged;           /* the rest is set */
     enum code_owner owner; /* of the line that tells the user most */
     size_t best_line;
-    bool wrapper; /* it is within a function that MPI's name stands for */
+    bool wrapper; /* it is within a function that has one of MPI's names */
 };
 
 struct symbols {
@@ -87,8 +87,10 @@ static struct binary *binary_of(struct symbols *symbols, const struct module_row
 /* The result holds until the next call. */
 static struct entry *entry_of(struct symbols *symbols, uint64_t module_key, uint64_t address)
 {
+    /* Seeded by an address of this run, so that no recording can choose keys that collide. */
+    uint64_t key[] = {module_key, address};
     size_t number =
-        index_add(&symbols->entry_numbers, hash_bytes(&address, sizeof address, module_key));
+        index_add(&symbols->entry_numbers, hash_bytes(key, sizeof key, (uintptr_t)symbols));
     if (number == symbols->entries.count)
         *ARRAY_ADD(&symbols->entries) = (struct entry){module_key, address};
     return &symbols->entries.items[number];
