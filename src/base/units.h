@@ -24,3 +24,9 @@ static inline uint64_t greater(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
+
+/* `value * numerator / denominator`, without overflow in between. */
+static inline uint64_t scaled(uint64_t value, uint64_t numerator, uint64_t denominator)
+{
+    return (uint64_t)((unsigned __int128)value * numerator / denominator);
+}
