@@ -1,0 +1,21 @@
+/*
+ * The helper thread. It sleeps until each tick, has all signals blocked, and has a descriptor
+ * table of its own, so the program can neither see, close nor reuse the recorder's descriptors.
+ */
+#pragma once
+
+#include "format/tables.h"
+
+/* Does nothing if it runs already, or cannot be started. */
+void helper_start(void);
+
+/* Returns whether it ran. It is gone from the process when this returns. */
+bool helper_stop(void);
+
+bool helper_runs(void);
+
+/* Has it flush, and waits a bounded time for that. Returns false if there is no helper. */
+bool helper_flush(enum end_reason reason);
+
+/* In the child of a fork, where it does not exist. */
+void helper_restart(void);

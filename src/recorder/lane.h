@@ -1,0 +1,75 @@
+/*
+ * A lane: what the recorder keeps for one thread. When the thread ends, the next new thread takes
+ * the lane over, so memory follows the number of threads at once and not of threads ever.
+ */
+#pragma once
+
+#include "machine/counters.h"
+#include "machine/scheduler.h"
+#include "recorder/graph.h"
+
+enum {
+    MOST_LANES = 16384,
+    OUTLIER_RING = 8,
+};
+
+struct outlier {
+    struct fragment *fragment;
+    uint64_t start, ticks, instructions, cycles;
+};
+
+struct lane {
+    /* The thread writes these; see tap.h and stopwatch.h. */
+    uintptr_t guard;           /* the frame of the tap that it is in, or 0 */
+    const struct route *route; /* of that tap, once known */
+    struct site *site;         /* where it is, or last was */
+    bool inside;               /* the call at `site` */
+    uint64_t skipped;          /* ticks expected of what went untimed since `stamp` */
+    uint64_t allowance;        /* how many may be */
+    uint64_t jiffy;
+    uint64_t stamp;
+    uint64_t pool; /* ticks that untimed executions took together */
+    uint32_t stamps_left;
+    void *mpi; /* the MPI tap's caches */
+    struct graph graph;
+
+    struct outlier outliers[OUTLIER_RING];
+    uint64_t outliers_added, outliers_taken; /* the second is the collector's */
+
+    nanoseconds chores_due;
+    struct probe_totals {
+        uint64_t arithmetic_runs, arithmetic_ticks, memory_runs, memory_ticks;
+    } probes;
+
+    struct counters counters;
+    bool counters_tried, counting;
+    struct counts counted_from;
+    uint64_t counter_cost, counter_credit; /* ticks */
+
+    /* `tenancy` is odd while a thread holds the lane. */
+    uint64_t tenancy;
+    pid_t tid;
+    uint64_t born;                 /* ticks */
+    struct thread_usage inherited; /* from before an exec */
+    struct thread_usage retired;   /* by earlier threads */
+    struct lane *next;
+
+    struct ledger *ledger; /* the collector's */
+};
+
+extern __thread struct lane *current_lane __attribute__((tls_model("initial-exec")));
+
+/* Threads of the recorder and of MPI itself set this, and are never given a lane. */
+extern __thread bool thread_is_ignored __attribute__((tls_model("initial-exec")));
+
+/* Gives the calling thread a lane, and returns it or null. `stack_size` is 0 if unknown. */
+struct lane *lane_claim(size_t stack_size);
+
+/* Ends the calling thread's tenancy. Returns how many lanes are still held. */
+size_t lane_release(struct lane *lane);
+
+/* All lanes, in order of id, through `next`. */
+struct lane *lanes_first(void);
+
+/* In the child of a fork: forgets every lane. */
+void lanes_restart(void);

@@ -1,0 +1,125 @@
+#include "recorder/module.h"
+
+#include "base/hash.h"
+#include "base/shared.h"
+#include "base/units.h"
+#include "recorder/arena.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+uint32_t module_unloads;
+static struct module *newest;
+static uint64_t last_id;
+
+enum {
+    BUILD_ID_LIMIT = 32
+};
+
+static bool find_object(uintptr_t address, const struct link_map **object,
+                        const Elf64_Ehdr **header)
+{
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+    /* Unlike dladdr it takes no lock, so it is safe after a fork and in a signal handler. */
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *object = found.dlfo_link_map;
+    *header = found.dlfo_map_start;
+#else
+    Dl_info found;
+    if (!dladdr1((void *)address, &found, (void **)object, RTLD_DL_LINKMAP))
+        return false;
+    *header = found.dli_fbase;
+#endif
+    return true;
+}
+
+static void build_id_in_notes(const char *notes, size_t size, size_t alignment, char *hex)
+{
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        const Elf64_Nhdr *note = (const void *)(notes + at);
+        size_t value = (at + sizeof *note + note->n_namesz + alignment - 1) & -alignment;
+        at = (value + note->n_descsz + alignment - 1) & -alignment;
+        if (at <= size && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz <= BUILD_ID_LIMIT && !memcmp(note + 1, "GNU", sizeof "GNU"))
+            for (size_t i = 0; i < note->n_descsz; i++)
+                snprintf(hex + 2 * i, 3, "%02x", (unsigned char)notes[value + i]);
+    }
+}
+
+static void read_build_id(const Elf64_Ehdr *header, uintptr_t bias, char *hex)
+{
+    /* Only the first page is sure to be mapped. */
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > 4096)
+        return;
+    const Elf64_Phdr *segments = (const void *)((const char *)header + header->e_phoff);
+    for (size_t i = 0; i < header->e_phnum; i++)
+        if (segments[i].p_type == PT_NOTE)
+            build_id_in_notes((const char *)(bias + segments[i].p_vaddr), segments[i].p_memsz,
+                              segments[i].p_align == 8 ? 8 : 4, hex);
+}
+
+/* The loader calls the executable "", and keeps a relative path as it was given. */
+static const char *absolute_path(const char *name)
+{
+    if (name[0] == '/')
+        return arena_copy_text(name);
+    char *path = arena_take(PATH_MAX);
+    if (!path)
+        return "";
+    if (!name[0])
+        return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? path : "";
+    size_t length = getcwd(path, PATH_MAX) ? strlen(path) : 0;
+    snprintf(path + length, PATH_MAX - length, "%s%s", length ? "/" : "", name);
+    return path;
+}
+
+static void describe(struct module *module, const char *name, const char *build_id)
+{
+    module->row =
+        (struct module_row){ADD_SHARED(last_id, 1), absolute_path(name), arena_copy_text(build_id)};
+    struct stat status;
+    if (!build_id[0] && stat(module->row.path, &status) == 0) {
+        module->row.size = (uint64_t)status.st_size;
+        module->row.modified_ns =
+            (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec;
+    }
+}
+
+struct module *module_at(uintptr_t address)
+{
+    const struct link_map *object;
+    const Elf64_Ehdr *header;
+    if (!find_object(address, &object, &header))
+        return NULL;
+    char build_id[2 * BUILD_ID_LIMIT + 1] = "";
+    read_build_id(header, object->l_addr, build_id);
+    uint64_t key = hash_text(object->l_name, hash_text(build_id, object->l_addr));
+    for (struct module *module = OBSERVE(newest); module; module = module->older)
+        if (module->key == key)
+            return module;
+
+    /* Two threads may both add it; readers match modules by build, not by number. */
+    struct module *module = arena_take(sizeof *module);
+    if (!module)
+        return NULL;
+    *module = (struct module){OBSERVE(newest), key, object->l_addr};
+    describe(module, object->l_name, build_id);
+    while (!__atomic_compare_exchange_n(&newest, &module->older, module, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+        ;
+    return module;
+}
+
+void modules_restart(void)
+{
+    newest = NULL;
+}

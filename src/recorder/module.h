@@ -1,0 +1,21 @@
+/* The executables and libraries that call paths run through. Shared by all threads. */
+#pragma once
+
+#include "format/tables.h"
+
+struct module {
+    struct module *older;
+    uint64_t key;
+    uintptr_t bias;
+    struct module_row row;
+    bool written; /* the collector's */
+};
+
+/* Null for code that is in no file, or if there is no memory. */
+struct module *module_at(uintptr_t address);
+
+/* Goes up when a library may have been unloaded, after which addresses can mean something else. */
+extern uint32_t module_unloads;
+
+/* In the child of a fork. */
+void modules_restart(void);

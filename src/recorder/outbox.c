@@ -1,0 +1,128 @@
+#include "recorder/outbox.h"
+
+#include "base/shared.h"
+#include "format/append.h"
+#include "machine/clock.h"
+#include "recorder/destination.h"
+#include "recorder/identity.h"
+#include "recorder/lane.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Pages of these cost nothing until they are used. */
+#define CAPACITIES(X)                                                                         \
+    X(process, 1)                                                                             \
+    X(argument, 64) X(rank, 1) X(clock, 1) X(end, 1) X(lane, 1024) X(module, 64) X(site, 256) \
+        X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) X(total, 4096) X(window, 256)            \
+            X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) X(position, 1024)         \
+                X(neighbour, 256)
+
+static struct {
+#define X(table, capacity) struct table##_row table[capacity];
+    CAPACITIES(X)
+#undef X
+    char texts[32768];
+    uint8_t encoded[4 << 20]; /* every table full of its longest numbers and paths */
+} storage;
+
+struct tables outbox;
+
+static struct {
+    size_t text_size;
+    uint32_t sequence;
+    int descriptor; /* plus one */
+    bool failed;
+    char path[PATH_MAX];
+    struct error error;
+} file;
+
+void outbox_discard(void)
+{
+#define X(table, capacity) \
+    outbox.table = (typeof(outbox.table)){storage.table, 0, (size_t)(capacity)};
+    CAPACITIES(X)
+#undef X
+    file.text_size = 0;
+}
+
+void outbox_restart(void)
+{
+    outbox_discard();
+    file.sequence = 0;
+    file.descriptor = 0;
+}
+
+const char *outbox_text(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    if (size > sizeof storage.texts - file.text_size)
+        return "";
+    file.text_size += size;
+    return memcpy(storage.texts + file.text_size - size, text, size);
+}
+
+static bool find_path(void)
+{
+    const char *directory = destination_open(&file.error);
+    if (!directory)
+        return false;
+    const char *host = identity_host();
+    size_t name = (size_t)snprintf(file.path, sizeof file.path, "%s/", directory);
+    snprintf(file.path, sizeof file.path, "%s/%s" HOST_SUFFIX, directory, host[0] ? host : "_");
+    for (size_t i = name; i < sizeof file.path && file.path[i]; i++)
+        if (file.path[i] == '/' || (i == name && file.path[i] == '.'))
+            file.path[i] = '_';
+    return true;
+}
+
+/* One write to a file opened for appending, so that the blocks of a host's ranks never mix. */
+static bool append(size_t size)
+{
+    if (!file.path[0] && !find_path())
+        return false;
+    if (!file.descriptor)
+        file.descriptor = open(file.path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) + 1;
+    ssize_t written = file.descriptor ? write(file.descriptor - 1, storage.encoded, size) : -1;
+    if (written == (ssize_t)size)
+        return true;
+    if (written >= 0) /* the next byte tells why it was cut short; readers skip both */
+        errno = write(file.descriptor - 1, "", 1) < 0 ? errno : ENOSPC;
+    return error_set(&file.error, "cannot write %s: %m; the program goes on unrecorded", file.path);
+}
+
+void outbox_send(nanoseconds start, nanoseconds end, bool keeps_descriptor)
+{
+    if (!file.failed) {
+        *OUTBOX_ADD(clock) = (struct clock_row){clock_now(), clock_read(CLOCK_REALTIME)};
+        struct block block = {.kind = BLOCK_PROCESS,
+                              .sequence = file.sequence++,
+                              .writer = identity_writer(),
+                              .start_ns = start,
+                              .end_ns = end};
+        size_t size = block_encode(&block, &outbox, storage.encoded, sizeof storage.encoded);
+
+        /* A passing shortage of descriptors costs one block, which the sequence shows. */
+        if (size && !append(size) && errno != EMFILE && errno != ENFILE)
+            PUBLISH(file.failed, true);
+    }
+    if (!keeps_descriptor || file.failed)
+        outbox_close();
+    outbox_discard();
+}
+
+void outbox_close(void)
+{
+    if (file.descriptor)
+        close(file.descriptor - 1);
+    file.descriptor = 0;
+}
+
+const char *outbox_failure(void)
+{
+    return OBSERVE(file.failed) ? file.error.message : NULL;
+}

@@ -1,0 +1,196 @@
+#include "recorder/recorder.h"
+
+#include "machine/launcher.h"
+#include "recorder/arena.h"
+#include "recorder/collector.h"
+#include "recorder/destination.h"
+#include "recorder/helper.h"
+#include "recorder/identity.h"
+#include "recorder/outbox.h"
+#include "recorder/tap.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const struct call THREAD_END = {"(end)", CALL_NONE};
+
+static enum {
+    UNSTARTED,
+    STARTING,
+    RECORDING,
+    OFF
+} state;
+static pthread_key_t thread_end_key;
+
+/* The last thread to end runs the exit handlers, and the helper lacks the descriptors for that. */
+static void end_thread(void *unused)
+{
+    (void)unused;
+    struct lane *lane = current_lane;
+    if (!lane)
+        return;
+    lane->guard = 0; /* a cancelled thread never left its call */
+    tap_enter_state(&THREAD_END, 0, TAP_FRAME);
+    thread_is_ignored = true;
+    current_lane = NULL;
+    if (lane_release(lane) == 0)
+        helper_stop();
+}
+
+static struct lane *claim_lane(size_t stack_size)
+{
+    thread_is_ignored = true; /* meanwhile, so that nothing recurses */
+    struct lane *lane = lane_claim(stack_size);
+    if (!lane)
+        return NULL;
+    pthread_setspecific(thread_end_key, lane);
+    tap_leave(lane, 0, 0, NULL, NULL);
+    current_lane = lane;
+    thread_is_ignored = false;
+    return lane;
+}
+
+/* The child is a new process, with nothing of the parent's to write. */
+static void restart_in_child(void)
+{
+    int error = errno;
+    const struct lane *old = current_lane;
+    bool within_tap = old && old->guard;
+    current_lane = NULL;
+    arena_restart();
+    modules_restart();
+    lanes_restart();
+    helper_restart();
+    identity_restart();
+    collector_restart();
+    tap_uncounted_calls = 0;
+
+    /* A tap that is still running would finish its call in the old lane, which nobody reads. */
+    struct lane *lane = old && !within_tap ? claim_lane(0) : NULL;
+    thread_is_ignored = !lane;
+    if (lane) {
+        lane->graph.stack_low = old->graph.stack_low;
+        lane->graph.stack_high = old->graph.stack_high;
+    }
+    errno = error;
+}
+
+/* Registered before main, it runs after the program's exit handlers and all destructors. */
+static void end_process(int status, void *unused)
+{
+    (void)status, (void)unused;
+    recorder_flush(END_EXIT);
+}
+
+static bool start(void)
+{
+    typeof(state) expected = UNSTARTED;
+    if (!__atomic_compare_exchange_n(&state, &expected, STARTING, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE))
+        return expected == RECORDING;
+    bool wanted = !launcher_is_program(program_invocation_short_name) && destination_prepare() &&
+                  pthread_key_create(&thread_end_key, end_thread) == 0;
+    if (wanted) {
+        clock_prepare();
+        identity_prepare();
+        collector_restart();
+    }
+    PUBLISH(state, wanted ? RECORDING : OFF);
+    return wanted;
+}
+
+/* Taps can come earlier, from an allocator that is starting, when these calls are not safe. */
+__attribute__((constructor)) static void load(int argc, char **argv)
+{
+    int error = errno;
+    if (current_lane || recorder_adopt_thread(0)) {
+        identity_set_arguments(argc, argv);
+        pthread_atfork(NULL, NULL, restart_in_child);
+        on_exit(end_process, NULL);
+        if (identity_is_chosen())
+            helper_start();
+    }
+    errno = error;
+}
+
+struct lane *recorder_adopt_thread(size_t stack_size)
+{
+    if (thread_is_ignored || PEEK(state) == OFF || !environ)
+        return NULL;
+    int error = errno;
+    struct lane *lane = start() ? claim_lane(stack_size) : NULL;
+    errno = error;
+    return lane;
+}
+
+void recorder_goes_parallel(void)
+{
+    if (OBSERVE(state) == RECORDING && !helper_runs() && identity_is_this_process())
+        helper_start();
+}
+
+bool recorder_has_helper(void)
+{
+    return helper_runs();
+}
+
+bool recorder_pause_helper(void)
+{
+    return identity_is_this_process() && helper_stop();
+}
+
+/* In a thread of the program: no handler or cancellation may cut in, and no SIGXFSZ may remain. */
+static void tick_here(struct occasion *occasion)
+{
+    sigset_t all, before, pending;
+    int cancellation;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    sigpending(&pending);
+    struct lane *lane = current_lane;
+    bool ignored = thread_is_ignored;
+    current_lane = NULL;
+    thread_is_ignored = true;
+
+    for (int attempt = 0; !collector_tick(occasion) && occasion->flush && attempt < 2000; attempt++)
+        usleep(1000); /* another thread is collecting */
+
+    current_lane = lane;
+    thread_is_ignored = ignored;
+    if (outbox_failure() && !sigismember(&pending, SIGXFSZ)) {
+        sigemptyset(&pending);
+        sigaddset(&pending, SIGXFSZ);
+        sigtimedwait(&pending, NULL, &(struct timespec){0});
+    }
+    pthread_setcancelstate(cancellation, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void recorder_tick_if_due(void)
+{
+    if (!helper_runs() && clock_now() >= collector_due() && identity_is_this_process())
+        tick_here(&(struct occasion){0});
+}
+
+void recorder_set_rank(struct rank_row rank)
+{
+    identity_set_rank(rank);
+    recorder_flush(0);
+}
+
+void recorder_flush(enum end_reason reason)
+{
+    if (OBSERVE(state) != RECORDING || !identity_is_this_process() || !identity_is_kept())
+        return;
+    int error = errno;
+    if (reason == END_EXIT || reason == END_EXEC)
+        tap_enter_state(&THREAD_END, 0, TAP_FRAME);
+    if (!helper_flush(reason))
+        tick_here(&(struct occasion){.flush = true, .reason = reason});
+    identity_complain(outbox_failure());
+    errno = error;
+}

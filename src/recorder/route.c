@@ -1,0 +1,55 @@
+#include "recorder/route.h"
+
+#include <unwind.h>
+
+struct walk {
+    struct route *route;
+    uintptr_t frame;
+    uintptr_t below; /* the stack pointer of the frame before */
+};
+
+/* Where the frame between `low` and `high` keeps its return address, or 0. */
+__attribute__((no_sanitize("address", "thread"))) static uintptr_t
+find_slot(uintptr_t low, uintptr_t high, uintptr_t address)
+{
+#if defined(__x86_64__)
+    low = high - sizeof address; /* the call instruction pushed it */
+#endif
+    /* Elsewhere the callee saves it, near the bottom of its frame. */
+    enum {
+        SEARCHED_BYTES = 4096
+    };
+    for (uintptr_t slot = low; slot < high && slot < low + SEARCHED_BYTES; slot += sizeof slot)
+        if (*(const volatile uintptr_t *)slot == address)
+            return slot;
+    return 0;
+}
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument)
+{
+    struct walk *walk = argument;
+    struct route *route = walk->route;
+    uintptr_t low = walk->below;
+    uintptr_t high = walk->below = _Unwind_GetCFA(context);
+    if (!route->depth && high != walk->frame)
+        return high < walk->frame ? _URC_NO_REASON : _URC_END_OF_STACK;
+
+    /* Beyond a signal frame lies whatever was interrupted, which is no caller. */
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    if (!address || interrupted || high <= low || high - walk->frame > INT32_MAX)
+        return _URC_END_OF_STACK;
+    uintptr_t slot = find_slot(low, high, address);
+    if (!slot)
+        return _URC_END_OF_STACK;
+    route->reach = route->offsets[route->depth] = (int32_t)(slot - walk->frame);
+    route->addresses[route->depth++] = address;
+    return route->depth < ROUTE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void route_unwind(struct route *route, uintptr_t frame)
+{
+    route->depth = route->reach = 0;
+    struct walk walk = {route, frame, 0};
+    _Unwind_Backtrace(visit, &walk);
+}

@@ -1,0 +1,56 @@
+/*
+ * Recognising a call path without unwinding it.
+ *
+ * Unwinding takes microseconds, so it is done once for each path. It tells in which stack slots
+ * the return addresses sit; from then on a few loads tell whether a call came the same way. This
+ * separates calls that share their innermost frames, as all calls through a Fortran binding or an
+ * application's own wrapper do.
+ */
+#pragma once
+
+#include "format/tables.h"
+
+#include <stddef.h>
+
+/* Room for two binding frames, a wrapper or two, and the code that the user cares about. */
+enum {
+    ROUTE_DEPTH = 8
+};
+
+/* A tapped function. */
+struct call {
+    const char *name;
+    enum call_kind kind;
+};
+
+struct route {
+    const struct call *call;
+    struct site *site;
+    uint32_t unloads; /* `module_unloads` when it was found */
+    int32_t depth;
+    int32_t reach;                /* the farthest of `offsets` */
+    int32_t offsets[ROUTE_DEPTH]; /* of the slots, from the tap's frame */
+    uintptr_t addresses[ROUTE_DEPTH];
+};
+
+/* The stack pointer of the tap's caller. It must be taken in the tap itself. */
+#define TAP_FRAME ((uintptr_t)__builtin_dwarf_cfa())
+
+/* A slot of another path may be anything on the stack, which sanitizers would object to. */
+__attribute__((no_sanitize("address", "thread"))) static inline uintptr_t
+route_slot(const struct route *route, int32_t level, uintptr_t frame)
+{
+    return *(const volatile uintptr_t *)(frame + (uintptr_t)route->offsets[level]);
+}
+
+/* The stack must reach `frame + route->reach`. */
+static inline bool route_matches(const struct route *route, uintptr_t frame)
+{
+    for (int32_t level = 0; level < route->depth; level++)
+        if (route_slot(route, level, frame) != route->addresses[level])
+            return false;
+    return true;
+}
+
+/* Fills in depth, reach, offsets and addresses, for the callers of the tap at `frame`. */
+void route_unwind(struct route *route, uintptr_t frame);

@@ -1,0 +1,163 @@
+#include "recorder/stopwatch.h"
+
+#include "base/classes.h"
+#include "machine/probe.h"
+#include "recorder/recorder.h"
+
+#include <errno.h>
+
+struct stopwatch_limits stopwatch_limits;
+
+/* A reading costs about 15 ns, so one every 3 us is half a percent at the very worst. */
+static const nanoseconds BRIEF = 3 * MICROSECOND;
+
+/* At 250 timer interrupts a second, these readings cost a tenth of a percent. */
+enum {
+    STAMPS_A_JIFFY = 256
+};
+
+/* Reading hardware counters may take this part of the run time, and of one fragment's. */
+enum {
+    COUNTER_SHARE_OF_RUN = 1000,
+    COUNTER_SHARE_OF_FRAGMENT = 50
+};
+
+void stopwatch_set_limits(nanoseconds window, nanoseconds tick)
+{
+    POST(stopwatch_limits.brief, clock_ns_to_ticks(BRIEF));
+    POST(stopwatch_limits.outlier, clock_ns_to_ticks(window / 2));
+    POST(stopwatch_limits.chores_every, tick);
+}
+
+static bool read_counters(struct lane *lane, struct counts *counts)
+{
+    int error = errno;
+    bool read = counters_read(&lane->counters, counts);
+    errno = error;
+    lane->counter_credit = advance(lane->counter_cost, lane->counter_credit);
+    return read;
+}
+
+static void open_counters(struct lane *lane)
+{
+    lane->counters_tried = true;
+    if (counters_open(&lane->counters))
+        return;
+    lane->counter_cost = UINT64_MAX;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        uint64_t start = clock_ticks();
+        counters_read(&lane->counters, &lane->counted_from);
+        lane->counter_cost = lesser(lane->counter_cost, greater(1, clock_ticks() - start));
+    }
+}
+
+/* The fragment for this many instructions of the computation, and their counts. */
+static struct fragment *count_computation(struct lane *lane, struct fragment *edge,
+                                          struct outlier *execution)
+{
+    bool worth_it = execution->ticks > COUNTER_SHARE_OF_FRAGMENT * lane->counter_cost;
+    edge->from->precedes_long |= worth_it;
+    struct counts now;
+    if (!lane->counting || !worth_it || !read_counters(lane, &now) ||
+        now.absent_ns != lane->counted_from.absent_ns)
+        return edge;
+    const uint64_t *before = lane->counted_from.values;
+    uint64_t instructions = advance(before[COUNTER_INSTRUCTIONS], now.values[COUNTER_INSTRUCTIONS]);
+    struct fragment *counted = graph_edge(&lane->graph, edge->from, edge->to,
+                                          class_of(instructions, INSTRUCTION_CLASS_BITS));
+    if (!counted || !instructions)
+        return edge;
+    execution->instructions = instructions;
+    execution->cycles = advance(before[COUNTER_CYCLES], now.values[COUNTER_CYCLES]);
+    return counted;
+}
+
+static void record(struct lane *lane, const struct outlier *execution)
+{
+    if (execution->ticks >= PEEK(stopwatch_limits.outlier) &&
+        lane->outliers_added - OBSERVE(lane->outliers_taken) < OUTLIER_RING) {
+        lane->outliers[lane->outliers_added % OUTLIER_RING] = *execution;
+        PUBLISH(lane->outliers_added, lane->outliers_added + 1);
+        return;
+    }
+    struct tally *tally = &execution->fragment->tally;
+    ACCRUE(tally->ticks, execution->ticks);
+    ACCRUE(tally->timed, 1);
+    if (execution->instructions) {
+        ACCRUE(tally->instructions, execution->instructions);
+        ACCRUE(tally->cycles, execution->cycles);
+    }
+}
+
+/* One preemption must not make a hot fragment look long for a long time, hence the cap. */
+static void update_mean(struct fragment *fragment, uint64_t ticks, uint64_t brief)
+{
+    ticks = lesser(greater(ticks, 1), 16 * brief);
+    POST(fragment->mean,
+         fragment->mean > 16 * brief ? ticks : (7 * fragment->mean + ticks + 4) / 8);
+}
+
+/* Once a tick, on the grid that all ranks share, so that they all pay at the same moment. */
+static void do_chores(struct lane *lane)
+{
+    nanoseconds now = clock_read(CLOCK_REALTIME_COARSE);
+    nanoseconds every = PEEK(stopwatch_limits.chores_every);
+    if (now < lane->chores_due && lane->chores_due - now <= every)
+        return;
+    bool first = !lane->chores_due;
+    lane->chores_due = (now / every + 1) * every;
+    if (first)
+        return;
+
+    int error = errno;
+    uint64_t start = clock_ticks();
+    ACCRUE(lane->probes.arithmetic_ticks, probe_arithmetic());
+    ACCRUE(lane->probes.arithmetic_runs, 1);
+    uint64_t memory = probe_memory();
+    ACCRUE(lane->probes.memory_ticks, memory);
+    ACCRUE(lane->probes.memory_runs, memory > 0);
+    if (!lane->counters_tried && recorder_has_helper())
+        open_counters(lane);
+    lane->counter_credit = clock_ns_to_ticks(every) / COUNTER_SHARE_OF_RUN;
+    recorder_tick_if_due();
+    errno = error;
+
+    /* The recorder's own time belongs to no fragment of the program. */
+    ACCRUE(lane->stamp, advance(start, clock_ticks()));
+}
+
+void stopwatch_stamp(struct lane *lane, struct fragment *ended)
+{
+    uint64_t now = clock_ticks();
+    uint64_t elapsed = advance(lane->stamp, now);
+    uint64_t brief = PEEK(stopwatch_limits.brief);
+    uint64_t jiffy = clock_jiffy();
+    bool new_jiffy = jiffy != lane->jiffy;
+    bool blocked = new_jiffy && elapsed > 8 * brief;
+
+    if (lane->skipped && ended->mean < brief && !blocked) {
+        ACCRUE(ended->tally.untimed, 1);
+        ACCRUE(lane->pool, elapsed);
+    } else {
+        uint64_t earlier = lesser(lane->skipped, elapsed);
+        struct outlier execution = {ended, lane->stamp + earlier, elapsed - earlier};
+        ACCRUE(lane->pool, earlier);
+        update_mean(ended, execution.ticks, brief);
+        if (lane->counters.open && ended->from)
+            execution.fragment = count_computation(lane, ended, &execution);
+        record(lane, &execution);
+    }
+    lane->skipped = 0;
+    POST(lane->stamp, now);
+
+    if (new_jiffy) {
+        lane->jiffy = jiffy;
+        lane->stamps_left = STAMPS_A_JIFFY;
+        lane->allowance = 0;
+        do_chores(lane);
+    } else if (lane->stamps_left && !--lane->stamps_left) {
+        lane->allowance = brief;
+    }
+    lane->counting = lane->counters.open && !ended->from && ended->to->precedes_long &&
+                     lane->counter_credit && read_counters(lane, &lane->counted_from);
+}

@@ -1,0 +1,160 @@
+#include "recorder/tap.h"
+
+#include "recorder/recorder.h"
+
+#include <errno.h>
+
+uint64_t tap_uncounted_calls;
+
+static inline void take_guard(struct lane *lane, uintptr_t frame)
+{
+    lane->guard = frame;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/*
+ * The guarded call is still running if its return addresses are all in place above this frame. On
+ * a stack that is not the thread's own, as in a coroutine or a signal handler, there is no telling.
+ */
+static bool guard_is_live(const struct lane *lane, uintptr_t frame)
+{
+    const struct graph *graph = &lane->graph;
+    if (frame == lane->guard)
+        return false;
+    if (!graph_can_read(graph, &NO_ROUTE, frame) ||
+        !graph_can_read(graph, lane->route, lane->guard))
+        return true;
+    return frame < lane->guard && route_matches(lane->route, lane->guard);
+}
+
+bool tap_is_nested(uintptr_t frame)
+{
+    const struct lane *lane = current_lane;
+    return lane && lane->guard && guard_is_live(lane, frame);
+}
+
+/* The calling thread's lane, guarded and between calls; null if this call goes unrecorded. */
+static struct lane *take_lane(uintptr_t frame)
+{
+    struct lane *lane = current_lane ? current_lane : recorder_adopt_thread(0);
+    if (!lane || tap_is_nested(frame))
+        return NULL;
+    lane->route = &NO_ROUTE;
+    take_guard(lane, frame);
+    if (lane->inside) {
+        tap_leave(lane, 0, 0, NULL, NULL);
+        take_guard(lane, frame);
+    }
+    return lane;
+}
+
+static inline struct lane *arrive(struct lane *lane, struct fragment *edge, struct site *site)
+{
+    stopwatch_lap(lane, edge, site->usual_call);
+    PUBLISH(lane->site, site);
+    POST(lane->inside, true);
+    return lane;
+}
+
+static struct lane *arrive_unusual(struct lane *lane, struct site *site, const struct route *route)
+{
+    struct fragment *edge = lane->site->usual_edge;
+    if (site && edge->to != site)
+        edge = graph_edge(&lane->graph, lane->site, site, 0);
+    if (!site || !edge) {
+        ADD_SHARED(tap_uncounted_calls, 1);
+        lane->guard = 0;
+        return NULL;
+    }
+    if (edge->to == site) { /* and not the graph's one edge for all that it has no room for */
+        edge->route = route;
+        lane->site->usual_edge = edge;
+    }
+    lane->route = route;
+    return arrive(lane, edge, site);
+}
+
+__attribute__((noinline)) static struct lane *enter_unusual(const struct call *call,
+                                                            uintptr_t frame)
+{
+    int error = errno;
+    struct lane *lane = take_lane(frame);
+    if (lane) {
+        const struct route *route;
+        struct site *site = graph_site(&lane->graph, call, frame, &route);
+        lane = arrive_unusual(lane, site, route);
+    }
+    errno = error;
+    return lane;
+}
+
+struct lane *tap_enter(const struct call *call, uintptr_t frame)
+{
+    struct lane *lane = current_lane;
+    if (__builtin_expect(!lane || lane->guard || lane->inside, 0))
+        return enter_unusual(call, frame);
+    take_guard(lane, frame);
+    struct fragment *edge = lane->site->usual_edge;
+    const struct route *route = edge->route;
+    if (__builtin_expect(route->call != call || route->unloads != PEEK(module_unloads) ||
+                             !graph_can_read(&lane->graph, route, frame) ||
+                             !route_matches(route, frame),
+                         0)) {
+        lane->guard = 0;
+        return enter_unusual(call, frame);
+    }
+    lane->route = route;
+    return arrive(lane, edge, edge->to);
+}
+
+static bool is_site_at(const struct site *site, const struct call *call, uintptr_t address)
+{
+    if (!site || site->call != call || PEEK(module_unloads))
+        return false;
+    if (!site->depth)
+        return !address;
+    const struct module *module = site->frames[0].module;
+    return site->frames[0].address + (module ? module->bias : 0) == address;
+}
+
+struct lane *tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame)
+{
+    int error = errno;
+    struct lane *lane = take_lane(frame);
+    if (lane) {
+        struct site *site = lane->site->usual_edge->to;
+        if (!is_site_at(site, call, address))
+            site = graph_site_at(&lane->graph, call, address);
+        if ((lane = arrive_unusual(lane, site, &NO_ROUTE))) {
+            __atomic_signal_fence(__ATOMIC_SEQ_CST);
+            lane->guard = 0;
+        }
+    }
+    errno = error;
+    return lane;
+}
+
+struct lane *tap_in_state(const struct call *call, uintptr_t frame)
+{
+    struct lane *lane = current_lane;
+    if (!lane || lane->guard || !lane->inside || lane->site->call != call)
+        return NULL;
+    take_guard(lane, frame);
+    return lane;
+}
+
+void tap_leave_unusual(struct lane *lane, uint64_t workload, uint64_t bytes,
+                       describe_workload *describe, const void *context)
+{
+    int error = errno;
+    struct fragment *call = graph_call(&lane->graph, lane->site, workload, describe, context);
+    errno = error;
+    if (call) {
+        tap_finish(lane, lane->site->usual_call = call, bytes);
+        return;
+    }
+    ADD_SHARED(tap_uncounted_calls, 1);
+    POST(lane->inside, false);
+    lane->route = &NO_ROUTE;
+    lane->guard = 0;
+}

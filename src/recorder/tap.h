@@ -1,0 +1,60 @@
+/*
+ * What a tap calls around the function that it stands in for:
+ *
+ *     struct lane *lane = tap_enter(&CALL, TAP_FRAME);
+ *     result = next(arguments);
+ *     if (lane)
+ *         tap_leave(lane, workload, bytes, describe, context);
+ *
+ * A call that is never left, because of an exception, longjmp or cancellation, is noticed and
+ * closed by the thread's next tap. None of these functions changes errno.
+ */
+#pragma once
+
+#include "recorder/stopwatch.h"
+
+/* The recorder exports its taps and nothing else. */
+#define TAP __attribute__((visibility("default")))
+
+/* Returns null if the call is not recorded: made within another, or by an ignored thread. */
+struct lane *tap_enter(const struct call *call, uintptr_t frame);
+
+/*
+ * The same for a state that outlasts the tap's frame, such as waiting for work. Its site is the
+ * code at `address` (a return address, or a function's start plus one), or nowhere if that is 0.
+ * The thread's next tap ends the state if `tap_leave` has not.
+ */
+struct lane *tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame);
+
+/* The calling thread's lane if it is in such a state of `call`, to leave it; otherwise null. */
+struct lane *tap_in_state(const struct call *call, uintptr_t frame);
+
+/* Whether the calling thread is within a tapped call, as seen from a tap at `frame`. */
+bool tap_is_nested(uintptr_t frame);
+
+void tap_leave_unusual(struct lane *lane, uint64_t workload, uint64_t bytes,
+                       describe_workload *describe, const void *context);
+
+static inline void tap_finish(struct lane *lane, struct fragment *call, uint64_t bytes)
+{
+    ACCRUE(call->tally.bytes, bytes);
+    POST(lane->inside, false);
+    stopwatch_lap(lane, call, lane->site->usual_edge);
+    lane->route = &NO_ROUTE;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    lane->guard = 0;
+}
+
+/* `workload` is from `workload_key`. `describe` may be null; it runs once for each workload. */
+static inline void tap_leave(struct lane *lane, uint64_t workload, uint64_t bytes,
+                             describe_workload *describe, const void *context)
+{
+    struct fragment *call = lane->site->usual_call;
+    if (__builtin_expect(call->workload == workload, 1))
+        tap_finish(lane, call, bytes);
+    else
+        tap_leave_unusual(lane, workload, bytes, describe, context);
+}
+
+/* Calls that could not even be counted, for lack of memory. */
+extern uint64_t tap_uncounted_calls;

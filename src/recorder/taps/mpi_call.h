@@ -1,0 +1,36 @@
+/* One row of mpi_calls.def, and what the taps do with it around the library's function. */
+#pragma once
+
+#include "mpi_size.h"
+
+#include "recorder/lane.h"
+
+enum effect {
+    EFFECT_NONE,
+    EFFECT_PREPARES, /* a persistent request, its last argument, which sends when started */
+    EFFECT_OPENS_FILE,
+    EFFECT_USES_FILE, /* its first argument */
+
+    /* These are also due when the call itself is not recorded. */
+    EFFECT_FREES_COMMUNICATOR,
+    EFFECT_STARTS_WORLD,
+    EFFECT_STARTS_SESSION,
+    EFFECT_FINALIZES,
+    EFFECT_ABORTS,
+};
+
+struct mpi_call {
+    struct call call;
+    uint8_t arguments;
+    bool large, sends;
+    uint8_t count, type, peer, communicator; /* argument numbers, or 0 */
+    size_rule *rule;
+    enum effect effect;
+};
+
+/* Ends a recorded call. Its arguments are read only now, and only if the library accepted them. */
+void mpi_leave(struct lane *lane, const struct mpi_call *row, const word *arguments, int result);
+
+/* For the effects from EFFECT_FREES_COMMUNICATOR on. `lane` is null if the call is not recorded. */
+void mpi_before(const struct mpi_call *row, const struct lane *lane);
+void mpi_after(const struct mpi_call *row, const word *arguments, int result, struct lane *lane);

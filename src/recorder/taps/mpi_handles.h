@@ -1,0 +1,66 @@
+/* What the MPI tap remembers about handles, so that it seldom has to ask the library. */
+#pragma once
+
+#include "mpi_library.h"
+
+#include "base/shared.h"
+#include "recorder/graph.h"
+
+/* Go up before a handle of the kind is freed, because its value may come back as another's. */
+extern uint32_t mpi_types_freed, mpi_communicators_freed;
+
+struct known_type {
+    word handle;
+    uint32_t freed; /* `mpi_types_freed` plus one, when it was looked up */
+    uint64_t size;
+};
+
+struct known_communicator {
+    word handle;
+    uint32_t freed;
+    struct communicator facts;
+};
+
+/* One lane's. Zeroed, it knows nothing. */
+struct mpi_handles {
+    struct known_type type; /* the last used of each */
+    struct known_communicator communicator;
+    const struct fragment *pending; /* the last transfer begun, which a wait is taken to be for */
+    struct map types, communicators;
+};
+
+void mpi_recall_type(struct mpi_handles *handles, word handle);
+void mpi_recall_communicator(struct mpi_handles *handles, word handle);
+
+static inline uint64_t mpi_type_size(struct mpi_handles *handles, word argument)
+{
+    word handle = argument & mpi_abi.handle_mask;
+    if (handles->type.handle != handle || handles->type.freed != PEEK(mpi_types_freed) + 1)
+        mpi_recall_type(handles, handle);
+    return handles->type.size;
+}
+
+/* Holds until the next call. */
+static inline struct communicator *mpi_communicator(struct mpi_handles *handles, word argument)
+{
+    word handle = argument & mpi_abi.handle_mask;
+    if (handles->communicator.handle != handle ||
+        handles->communicator.freed != PEEK(mpi_communicators_freed) + 1)
+        mpi_recall_communicator(handles, handle);
+    return &handles->communicator.facts;
+}
+
+/* How much a call moves. */
+struct transfer {
+    uint64_t size; /* sent or received, which is what decides its time */
+    uint64_t sent;
+};
+
+/*
+ * Persistent requests and files can be used by any thread. Nothing is forgotten: the library
+ * reuses handles, and whatever makes one anew overwrites what was known of it.
+ */
+void mpi_remember_request(word handle, struct transfer transfer);
+struct transfer mpi_request(word handle);
+void mpi_remember_file(word handle, const char *name);
+const char *mpi_file_name(word handle); /* "" if unknown; one pointer for one name */
