@@ -16,6 +16,7 @@ enum {
     NAME_FIELD = 2,
     PARENT_FIELD = 4,
     START_FIELD = 22,
+    CPU_FIELD = 39,
 };
 
 static uint64_t stat_field(const char *name_end, int field)
@@ -28,7 +29,7 @@ static uint64_t stat_field(const char *name_end, int field)
 
 bool ancestor_read(pid_t pid, struct ancestor *ancestor)
 {
-    char path[32], text[512];
+    char path[32], text[768];
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
     file_read(path, text, sizeof text);
     const char *name = strchr(text, '('), *end = strrchr(text, ')');
@@ -37,6 +38,8 @@ bool ancestor_read(pid_t pid, struct ancestor *ancestor)
     *ancestor =
         (struct ancestor){pid, (pid_t)stat_field(end, PARENT_FIELD), stat_field(end, START_FIELD)};
     snprintf(ancestor->name, sizeof ancestor->name, "%.*s", (int)(end - name - 1), name + 1);
+    ancestor->cpu = (int)stat_field(end, CPU_FIELD);
+    ancestor->ended = strncmp(end, ") Z", 3) == 0;
     return true;
 }
 

@@ -10,6 +10,8 @@ struct ancestor {
     pid_t pid, parent;
     uint64_t start_ticks; /* since boot */
     char name[16];        /* as short as the kernel keeps it */
+    int cpu;              /* that its first thread was last on */
+    bool ended;           /* but not yet waited for */
 };
 
 /* Returns false, with `ancestor` as it was, if the process is gone or hidden. */

@@ -1,0 +1,24 @@
+"""Looks at running processes from outside, through /proc."""
+
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import TIMEOUT_S
+
+
+def state_of(pid):
+    """The kernel's letter: T is stopped, Z has ended. One that is gone is Z too."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "Z"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT_S
+    while not condition():
+        if time.monotonic() > deadline:
+            pytest.fail(f"still not so after {TIMEOUT_S} s")
+        time.sleep(0.005)
