@@ -157,10 +157,11 @@ static const struct naming {
     const char *more[3]; /* tell apart launches of the same name */
     const char *world;
     bool (*applies)(void);
+    const char *per_host; /* helps only if there is one host: pids repeat in fresh containers */
 } NAMINGS[] = {
     {"mpirun", "OMPI_MCA_orte_hnp_uri", {0}, "OMPI_MCA_ess_base_jobid"},
     {"mpiexec", "I_MPI_HYDRA_UUID"},
-    {"mpirun", "PMIX_NAMESPACE", {0}, "PMIX_NAMESPACE", in_pmix},
+    {"mpirun", "PMIX_NAMESPACE", {0}, "PMIX_NAMESPACE", in_pmix, "PMIX_SERVER_URI2"},
     {"mpiexec", "PALS_APID"},
     {"flux", "FLUX_JOB_ID", {"FLUX_JOB_ID_PATH", "SLURM_JOB_ID"}},
     {"srun",
@@ -183,6 +184,8 @@ struct launch launcher_launch(void)
         uint64_t id = hash_bytes(name, strcspn(name, "@"), hash_text(row->launch, 0));
         for (size_t i = 0; i < COUNT_OF(row->more) && row->more[i]; i++)
             id = hash_variable(row->more[i], id);
+        if (row->per_host && launcher_one_host())
+            id = hash_variable(row->per_host, id);
         return (struct launch){id, row->world ? hash_variable(row->world, id) : id, row->command};
     }
     return launch;

@@ -5,6 +5,7 @@
 #include "format/append.h"
 #include "format/claim.h"
 #include "machine/ancestry.h"
+#include "machine/clock.h"
 #include "machine/launcher.h"
 #include "machine/store.h"
 
@@ -13,7 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 static uint64_t identity_of(pid_t pid)
@@ -85,16 +85,9 @@ static bool write_block(struct output *output, struct tables *tables, struct clo
     return append_block(output->directory, LAUNCH_FILE, &output->block, tables, error);
 }
 
-static nanoseconds clock_read(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
 static struct clock_row read_clocks(void)
 {
-    return (struct clock_row){clock_read(CLOCK_MONOTONIC), clock_read(CLOCK_REALTIME)};
+    return (struct clock_row){clock_now(), clock_read(CLOCK_REALTIME)};
 }
 
 bool output_begin(struct output *output, char **words, const char *note, struct error *error)

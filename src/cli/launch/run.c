@@ -31,6 +31,7 @@ struct run {
     struct output output;
 };
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the type */
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct run *run = state->input;

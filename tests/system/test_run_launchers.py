@@ -1,0 +1,123 @@
+"""Every way of starting Rubato reaches every rank, also on other hosts, in one recording."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import LIBRARY, PROGRAMS, RUBATO, report, rubato, run
+
+REMOTE_SHELL = PROGRAMS / "remote_shell.sh"
+HOSTS = "127.0.0.2,127.0.0.3"
+
+# Two hosts that are both this one, talking over the loopback interface.
+ACROSS_HOSTS = {
+    "openmpi": ["--host", HOSTS, "--bind-to", "none", "--mca", "plm_rsh_agent", REMOTE_SHELL]
+    + ["--mca", "oob_tcp_if_include", "lo", "--mca", "btl_tcp_if_include", "lo"]
+    + ["--mca", "btl", "self,tcp", "--mca", "rtc", "^hwloc"],
+    "mpich": ["-hosts", HOSTS, "-localhost", "127.0.0.1"]
+    + ["-launcher", "ssh", "-launcher-exec", REMOTE_SHELL],
+}
+
+
+def across_hosts(mpi, *command):
+    if run([REMOTE_SHELL, "127.0.0.2", "true"], status=None).returncode != 0:
+        pytest.skip("this machine does not allow `unshare --uts`")
+    return mpi.launch(2, *ACROSS_HOSTS[mpi.name], *command)
+
+
+def only_report():
+    (claim,) = Path().glob("*/run.id")
+    return report(claim.parent)
+
+
+def barriers(found):
+    return sum(call["count"] for call in found["calls"] if call["function"] == "MPI_Barrier")
+
+
+def assert_both_hosts_are_recorded():
+    found = only_report()
+    assert sorted(found["run"]["hosts"]) == ["node2", "node3"]
+    assert (found["run"]["ranks"], barriers(found)) == (2, 2)
+
+
+@pytest.fixture
+def program(mpi, build):
+    return build("launched.c", mpi=mpi)
+
+
+def test_around_a_launcher_it_reaches_other_hosts(mpi, program):
+    rubato("run", "--", *across_hosts(mpi, program))
+    assert_both_hosts_are_recorded()
+
+
+@pytest.mark.parametrize("options", [[], ["-o", "out"]])
+def test_under_a_launcher_all_hosts_agree(mpi, program, options):
+    run(across_hosts(mpi, RUBATO, "run", *options, "--", program))
+    assert_both_hosts_are_recorded()
+
+
+@pytest.mark.parametrize("output", ["", "out"])
+def test_preloaded_by_hand_all_hosts_agree(mpi, program, output):
+    run(across_hosts(mpi, "env", f"LD_PRELOAD={LIBRARY}", f"RUBATO_OUTPUT={output}", program))
+    assert_both_hosts_are_recorded()
+
+
+def test_ranks_that_run_different_programs_agree(mpi, program):
+    other = shutil.copy(program, "./other")
+    under = [RUBATO, "run", "--"]
+    run(mpi.launch(1, *under, program, ":", "-np", 1, *under, other))
+    assert barriers(only_report()) == 2
+
+
+def test_under_a_launcher_only_rank_0_stays(mpi):
+    script = "echo ${OMPI_COMM_WORLD_RANK-$PMI_RANK} $(cat /proc/$PPID/comm)"
+    lines = run(mpi.launch(3, RUBATO, "run", "--", "sh", "-c", script)).stdout.splitlines()
+    assert len(lines) == 3
+    assert [line for line in lines if line.endswith(" rubato")] == ["0 rubato"]
+
+
+def test_a_second_launch_cannot_use_the_first_ones_output(mpi, program):
+    command = mpi.launch(2, RUBATO, "run", "-o", "out", "--", program)
+    run(command)
+    second = run(command, status=None)
+    assert second.returncode != 0
+    assert "another run" in second.stderr
+    assert barriers(report("out")) == 2
+
+
+def test_a_launcher_that_starts_nothing_leaves_no_recording(mpi):
+    result = rubato("run", "-o", "out", "--", *mpi.launch(1, "./missing"), status=None)
+    assert result.returncode != 0
+    assert "./missing" in result.stderr
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize(
+    "options, env",
+    [
+        (["-x", "MINE", "-x", "LD_PRELOAD=libm.so.6"], {}),
+        ([], {"OMPI_MCA_mca_base_env_list": "MINE;LD_PRELOAD=libm.so.6"}),
+        ([], {"OMPI_MCA_orte_fork_agent": "env MINE=kept LD_PRELOAD={}:libm.so.6".format(LIBRARY)}),
+    ],
+)
+def test_open_mpi_keeps_the_users_own_settings(openmpi, options, env):
+    command = across_hosts(openmpi, *options, "sh", "-c", "echo $MINE $LD_PRELOAD")
+    result = rubato("run", "--", *command, env=env | {"MINE": "kept"})
+    assert result.stdout == f"kept {LIBRARY}:libm.so.6\n" * 2
+
+
+def test_open_mpi_still_finds_a_program_in_the_working_directory(openmpi, build):
+    shutil.copy(build("launched.c", mpi=openmpi), "here")
+    rubato("run", "--", *openmpi.launch(2, "here"))
+    assert barriers(only_report()) == 2
+
+
+@pytest.mark.parametrize("listed, kept", [("NONE", set()), ("A,B=1", {"A", "B=1"})])
+def test_srun_is_told_to_export_what_the_recorder_needs(listed, kept):
+    env = {"SLURM_EXPORT_ENV": listed}
+    result = rubato("run", "--", "printenv", "SLURM_EXPORT_ENV", env=env)
+    names = set(result.stdout.strip().split(","))
+    assert names >= kept | {"LD_PRELOAD", "RUBATO_OUTPUT", "RUBATO_RUN"}
+    assert "NONE" not in names
