@@ -1,7 +1,6 @@
 """A recording goes where it was asked for, and is never overwritten or mixed."""
 
 import os
-import shlex
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,12 @@ def contents(directory):
 
 def preloaded(**variables):
     return {"LD_PRELOAD": LIBRARY} | {f"RUBATO_{key}": value for key, value in variables.items()}
+
+
+def run_in_shell(*command):
+    """As if typed at a prompt, with the recorder preloaded and the relative output `out`."""
+    line = 'LD_PRELOAD=$0 RUBATO_OUTPUT=out "$@"; exit'
+    return run(["sh", "-c", line, LIBRARY, *command])
 
 
 @pytest.fixture
@@ -95,7 +100,7 @@ def test_ranks_that_start_elsewhere_record_where_the_launcher_was_started(mpi, p
     os.mkdir("a")
     os.mkdir("b")
     command = mpi.launch(1, "-wdir", "a", program, ":", "-np", 1, "-wdir", "b", program)
-    run(command, env=preloaded(OUTPUT="out"))
+    run_in_shell(*command)
     assert report("out")["run"]["ranks"] == 2
     assert os.listdir("a") == os.listdir("b") == []
 
@@ -103,10 +108,9 @@ def test_ranks_that_start_elsewhere_record_where_the_launcher_was_started(mpi, p
 def test_the_programs_of_a_script_share_its_output_wherever_it_goes(alone):
     os.mkdir("below")
     Path("script").write_text(f"{alone}; cd below; {alone}; exit\n")
-    line = f"LD_PRELOAD={shlex.quote(str(LIBRARY))} RUBATO_OUTPUT=out sh script; exit"
-    assert "another run" not in run(["sh", "-c", line]).stderr
+    assert "another run" not in run_in_shell("sh", "script").stderr
     assert Recording(Path("out"), 0, "", "").calls["MPI_Barrier"] == (2, 0)
-    assert "another run" in run(["sh", "-c", line]).stderr
+    assert "another run" in run_in_shell("sh", "script").stderr
 
 
 def test_the_recorder_leaves_the_environment_alone():
