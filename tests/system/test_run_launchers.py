@@ -17,7 +17,9 @@ ACROSS_HOSTS = {
     + ["--mca", "oob_tcp_if_include", "lo", "--mca", "btl_tcp_if_include", "lo"]
     + ["--mca", "btl", "self,tcp", "--mca", "rtc", "^hwloc"],
     "mpich": ["-hosts", HOSTS, "-localhost", "127.0.0.1"]
-    + ["-launcher", "ssh", "-launcher-exec", REMOTE_SHELL],
+    + ["-launcher", "ssh", "-launcher-exec", REMOTE_SHELL]
+    # An ordinary user's hosts are user namespaces, which cannot open each other's /proc/PID/fd.
+    + ["-genv", "UCX_POSIX_USE_PROC_LINK", "n"],
 }
 
 
