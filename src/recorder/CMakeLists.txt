@@ -9,4 +9,13 @@ target_link_libraries(rubato PRIVATE recorder)
 # load keeps the dynamic linker's large frames off small thread stacks.
 target_link_options(rubato PRIVATE
   -static-libgcc LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,nodelete)
+
+# The recorder's own file calls must not come back to its taps; see taps/own_calls.c.
+foreach(call open openat read pread write close)
+  target_link_options(rubato PRIVATE LINKER:--wrap=${call})
+endforeach()
+
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/taps/versions.map)
+target_link_options(rubato PRIVATE LINKER:--version-script=${versions})
+set_target_properties(rubato PROPERTIES LINK_DEPENDS ${versions})
 install(TARGETS rubato LIBRARY DESTINATION lib)

@@ -14,6 +14,7 @@ enum {
 /* Keeps the kinds of key in a graph's one map apart. */
 enum {
     SHORTCUT = 1,
+    STATE,
     ROUTE,
     SITE,
     EDGE,
@@ -62,21 +63,34 @@ static struct site *pathless_site(struct graph *graph, const struct call *call)
     return site ? site : add_site(graph, key, &(struct route){.call = call});
 }
 
-/* Modules are part of the key, because an address can be reused by another library. */
-static struct site *site_of_path(struct graph *graph, const struct route *route)
+static struct site *site_in_modules(struct graph *graph, const struct route *route, uint64_t key)
 {
-    uint64_t key = map_key(SITE, (uintptr_t)route->call);
-    for (int32_t level = 0; level < route->depth; level++) {
-        key = map_key(key, route->addresses[level]);
-        if (route->unloads)
-            key = map_key(key, (uintptr_t)module_at(route->addresses[level] - 1));
-    }
+    for (int32_t level = 0; level < route->depth; level++)
+        key = map_key(key, (uintptr_t)module_at(route->addresses[level] - 1));
     struct site *site = map_get(&graph->map, key);
     if (site || !has_room(graph->sites, MOST_SITES))
         return site;
     site = add_site(graph, key, route);
-    if (site && site->depth && site->frames[0].module && script_tap.claims)
+    if (site && site->frames[0].module && script_tap.claims)
         site->scripted = script_tap.claims(site->frames[0].module->row.path);
+    return site;
+}
+
+/* Addresses alone name a site until a library is unloaded, when another can take its place. */
+static struct site *site_of_path(struct graph *graph, const struct route *route)
+{
+    if (!route->depth)
+        return pathless_site(graph, route->call);
+    uint64_t key = map_key(SITE, (uintptr_t)route->call);
+    for (int32_t level = 0; level < route->depth; level++)
+        key = map_key(key, route->addresses[level]);
+    struct site *site = map_get(&graph->map, key);
+    if (site ? site->unloads == route->unloads : !has_room(graph->sites, MOST_SITES))
+        return site;
+    if ((site = site_in_modules(graph, route, key))) {
+        site->unloads = route->unloads;
+        map_put(&graph->map, key, site);
+    }
     return site;
 }
 
@@ -100,10 +114,10 @@ static struct site *site_of_script_line(struct graph *graph, struct site *native
 static struct route *follow_shortcuts(const struct graph *graph, const struct call *call,
                                       uintptr_t frame, uint64_t *key)
 {
-    *key = map_key(map_key(SHORTCUT, (uintptr_t)call), PEEK(module_unloads));
+    *key = map_key(SHORTCUT, (uintptr_t)call);
     for (int32_t level = 0;; level++) {
         struct route *route = map_get(&graph->map, *key);
-        if (!route)
+        if (!route || route->unloads != PEEK(module_unloads))
             return NULL;
         if (graph_can_read(graph, route, frame) && route_matches(route, frame))
             return route;
@@ -118,16 +132,18 @@ static struct route *follow_shortcuts(const struct graph *graph, const struct ca
 
 static struct route *keep_route(struct graph *graph, const struct route *found, uint64_t shortcut)
 {
-    if (!found->depth || !has_room(graph->shortcuts, MOST_SHORTCUTS))
+    bool adds = !map_get(&graph->map, shortcut);
+    if (adds && !has_room(graph->shortcuts, MOST_SHORTCUTS))
         return NULL;
     uint64_t key = map_key(ROUTE, (uintptr_t)found->site);
     for (int32_t level = 0; level < found->depth; level++)
         key = map_key(key, (uint64_t)found->offsets[level]);
     struct route *route = map_get(&graph->map, key);
-    if (!route && (!(route = arena_take(sizeof *route)) || !map_put(&graph->map, key, route)))
+    if (!route && (!arena_has_room_for_detail() || !(route = arena_take(sizeof *route)) ||
+                   !map_put(&graph->map, key, route)))
         return NULL;
     *route = *found;
-    graph->shortcuts += map_get(&graph->map, shortcut) != route;
+    graph->shortcuts += adds;
     map_put(&graph->map, shortcut, route);
     return route;
 }
@@ -149,7 +165,7 @@ struct site *graph_site(struct graph *graph, const struct call *call, uintptr_t 
     if (!known) {
         route_unwind(&found, frame);
         found.site = site_of_path(graph, &found);
-        if (found.site && graph_can_read(graph, &found, frame))
+        if (found.site && found.depth && graph_can_read(graph, &found, frame))
             known = keep_route(graph, &found, shortcut);
     }
     struct site *site = site_or_pathless(graph, known ? known : &found);
@@ -158,14 +174,20 @@ struct site *graph_site(struct graph *graph, const struct call *call, uintptr_t 
     return scripted ? site_of_script_line(graph, site) : site;
 }
 
-struct site *graph_site_at(struct graph *graph, const struct call *call, uintptr_t address)
+struct site *graph_site_at(struct graph *graph, const struct call *call, uintptr_t address,
+                           const struct route **route)
 {
-    if (!address)
-        return pathless_site(graph, call);
-    struct route route = {
-        .call = call, .unloads = PEEK(module_unloads), .depth = 1, .addresses = {address}};
-    route.site = site_of_path(graph, &route);
-    return site_or_pathless(graph, &route);
+    uint64_t shortcut = map_key(map_key(STATE, (uintptr_t)call), address);
+    uint32_t unloads = PEEK(module_unloads);
+    const struct route *known = map_get(&graph->map, shortcut);
+    if (known && known->unloads == unloads)
+        return (*route = known)->site;
+    struct route found = {
+        .call = call, .unloads = unloads, .depth = address != 0, .addresses = {address}};
+    found.site = site_of_path(graph, &found);
+    known = found.site ? keep_route(graph, &found, shortcut) : NULL;
+    *route = known ? known : &NO_ROUTE;
+    return site_or_pathless(graph, &found);
 }
 
 static struct fragment *add_fragment(struct graph *graph, uint64_t key, struct site *from,

@@ -26,6 +26,7 @@ struct site {
     bool written;                /* the collector's */
     uint32_t id;
     uint32_t workloads;
+    uint32_t unloads; /* `module_unloads` when its addresses last meant these modules */
     int32_t depth;
     struct script_line script;
     struct {
@@ -99,8 +100,9 @@ static inline bool graph_can_read(const struct graph *graph, const struct route 
 struct site *graph_site(struct graph *graph, const struct call *call, uintptr_t frame,
                         const struct route **route);
 
-/* The site of an event that belongs to code at `address`, or to none if that is 0. */
-struct site *graph_site_at(struct graph *graph, const struct call *call, uintptr_t address);
+/* The same for an event that belongs to code at `address`, or to none if that is 0. */
+struct site *graph_site_at(struct graph *graph, const struct call *call, uintptr_t address,
+                           const struct route **route);
 
 struct fragment *graph_edge(struct graph *graph, struct site *from, struct site *to,
                             uint64_t instruction_class);

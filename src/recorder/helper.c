@@ -45,7 +45,7 @@ static void wake(uint32_t *word)
 }
 
 /* It holds no copy of the program's descriptors either, or a pipe would never see its end. */
-static bool leave_descriptors_behind(void)
+bool helper_leave_descriptors_behind(void)
 {
     enum {
         CLOSE_RANGE = 436,
@@ -70,22 +70,28 @@ static void *serve(void *unused)
     thread_is_ignored = true;
     PUBLISH(helper.tid, (pid_t)syscall(SYS_gettid));
     prctl(PR_SET_NAME, "rubato");
-    struct occasion occasion = {.keeps_descriptors = leave_descriptors_behind()};
+    struct occasion occasion = {.keeps_descriptors = helper_leave_descriptors_behind()};
+    bool ended = false; /* an end counts only in the last block, so none may follow unasked */
 
     while (!OBSERVE(helper.must_stop)) {
         /* Nothing but a stop or a freeze of the whole process makes this thread sleep twice. */
         uint64_t sleeps = scheduler_own_sleeps();
-        await(&helper.asked, helper.answered, collector_due());
+        await(&helper.asked, helper.answered, ended ? clock_now() + SECOND : collector_due());
         occasion.was_stopped |= scheduler_own_sleeps() > sleeps + 1;
 
         uint32_t asked = OBSERVE(helper.asked);
+        if (OBSERVE(helper.must_stop))
+            break;
         occasion.flush = asked != helper.answered;
         occasion.reason = occasion.flush ? PEEK(helper.reason) : 0;
+        if (ended && !occasion.flush)
+            continue;
         if (collector_tick(&occasion))
             occasion.was_stopped = false;
         else if (clock_now() >= collector_due() || occasion.flush)
             await(&helper.asked, asked, clock_now() + MILLISECOND); /* a tap is collecting */
         if (occasion.flush && occasion.flushed) {
+            ended = occasion.reason != 0;
             PUBLISH(helper.answered, asked);
             wake(&helper.answered);
         }
@@ -110,7 +116,7 @@ void helper_start(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     PUBLISH(helper.must_stop, false);
-    bool started = NEXT(pthread_create)(&helper.thread, NULL, serve, NULL) == 0;
+    bool started = NEXT_IN_LIBC(pthread_create)(&helper.thread, NULL, serve, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     PUBLISH(helper.state, started ? RUNNING : ABSENT);
     errno = error;
@@ -126,13 +132,13 @@ bool helper_stop(void)
     PUBLISH(helper.must_stop, true);
     ADD_SHARED(helper.asked, 1);
     wake(&helper.asked);
-    NEXT(pthread_join)(helper.thread, NULL);
+    NEXT_IN_LIBC(pthread_join)(helper.thread, NULL);
 
     /* A join returns a moment before the kernel has taken the thread out of the process. */
     nanoseconds deadline = clock_now() + SECOND;
     while (syscall(SYS_tgkill, getpid(), helper.tid, 0) == 0 && clock_now() < deadline)
         sched_yield();
-    helper.answered = helper.asked;
+    PUBLISH(helper.answered, OBSERVE(helper.asked));
     PUBLISH(helper.state, ABSENT);
     pthread_setcancelstate(cancellation, NULL);
     errno = error;
@@ -155,7 +161,7 @@ bool helper_flush(enum end_reason reason)
     for (uint32_t answered; (int32_t)((answered = OBSERVE(helper.answered)) - ticket) < 0 &&
                             helper_runs() && clock_now() < deadline;)
         await(&helper.answered, answered, lesser(deadline, clock_now() + 100 * MILLISECOND));
-    return true;
+    return helper_runs();
 }
 
 void helper_restart(void)

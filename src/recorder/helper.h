@@ -14,8 +14,14 @@ bool helper_stop(void);
 
 bool helper_runs(void);
 
-/* Has it flush, and waits a bounded time for that. Returns false if there is no helper. */
+/*
+ * Has it flush, and waits a bounded time for that. Returns false if there is no helper. After a
+ * flush with a `reason` it rests until the next flush.
+ */
 bool helper_flush(enum end_reason reason);
+
+/* Gives the calling thread an empty descriptor table of its own. Returns false if it cannot. */
+bool helper_leave_descriptors_behind(void);
 
 /* In the child of a fork, where it does not exist. */
 void helper_restart(void);

@@ -30,11 +30,12 @@ enum {
 static struct identity {
     pid_t pid;
     nanoseconds start, start_cpu;
-    bool forked, kept, has_rank, described, rank_described, complained;
+    bool forked, kept, has_rank, described, arguments_described, rank_described;
     struct rank_row rank;
 } self;
 
 static const char *arguments[MOST_ARGUMENTS];
+static bool has_arguments, complained;
 static struct stat standard_error;
 static uint64_t launched_as; /* the rank plus one */
 
@@ -57,8 +58,9 @@ void identity_set_arguments(int argc, char **argv)
     for (int i = 0; i < argc && i < MOST_ARGUMENTS; i++) {
         size_t length = strnlen(argv[i], ARGUMENT_LIMIT);
         char *copy = arena_take(length + 1);
-        PUBLISH(arguments[i], copy ? memcpy(copy, argv[i], length) : "");
+        arguments[i] = copy ? memcpy(copy, argv[i], length) : "";
     }
+    PUBLISH(has_arguments, true);
 }
 
 void identity_set_rank(struct rank_row rank)
@@ -103,6 +105,16 @@ bool identity_is_kept(void)
     return true;
 }
 
+static bool is_first(void)
+{
+    return OBSERVE(self.has_rank) ? self.rank.rank == 0 : launched_as <= 1;
+}
+
+bool identity_finishes(void)
+{
+    return !self.forked && is_first();
+}
+
 uint64_t identity_writer(void)
 {
     return hash_bytes(&self.start, sizeof self.start, (uint64_t)self.pid);
@@ -140,7 +152,10 @@ void identity_describe(bool tries_counters)
             .job = launcher_job(),
             .counters = why_no_counters(tries_counters),
         };
-        for (size_t i = 0; i < MOST_ARGUMENTS && OBSERVE(arguments[i]); i++)
+    }
+    if (!self.arguments_described && OBSERVE(has_arguments)) {
+        self.arguments_described = true;
+        for (size_t i = 0; i < MOST_ARGUMENTS && arguments[i]; i++)
             OUTBOX_ADD(argument)->text = arguments[i];
     }
     if (!self.rank_described && OBSERVE(self.has_rank)) {
@@ -166,9 +181,8 @@ static void write_quietly(const char *line, size_t length)
 
 void identity_complain(const char *failure)
 {
-    bool speaks = OBSERVE(self.has_rank) ? self.rank.rank == 0 : launched_as <= 1;
     struct stat now;
-    if (!failure || !speaks || __atomic_exchange_n(&self.complained, true, __ATOMIC_ACQ_REL) ||
+    if (!failure || !is_first() || __atomic_exchange_n(&complained, true, __ATOMIC_ACQ_REL) ||
         fstat(STDERR_FILENO, &now) != 0 || now.st_dev != standard_error.st_dev ||
         now.st_ino != standard_error.st_ino)
         return;

@@ -20,6 +20,9 @@ bool identity_is_chosen(void);
 /* Helper processes come in thousands, so only ranks, chosen and busy processes are written. */
 bool identity_is_kept(void);
 
+/* Whether it falls to this process to finish the recording: it is rank 0, or has no rank. */
+bool identity_finishes(void);
+
 /* Tells this process's blocks from all others, also from those of the program that it replaced. */
 uint64_t identity_writer(void);
 

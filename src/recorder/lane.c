@@ -44,7 +44,7 @@ static struct lane *add_lane(void)
     if (!lane)
         return NULL;
     lane->graph.lane = id;
-    lane->site = graph_site_at(&lane->graph, &THREAD_START, 0);
+    lane->site = graph_site_at(&lane->graph, &THREAD_START, 0, &lane->route);
     if (!lane->site)
         return NULL;
     lane->inside = true;

@@ -30,7 +30,8 @@ struct lane {
     uint64_t stamp;
     uint64_t pool; /* ticks that untimed executions took together */
     uint32_t stamps_left;
-    void *mpi; /* the MPI tap's caches */
+    void *mpi;             /* the MPI tap's caches */
+    uint64_t file_checked; /* the jiffy in which the I/O taps last checked a descriptor */
     struct graph graph;
 
     struct outlier outliers[OUTLIER_RING];

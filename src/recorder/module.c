@@ -49,8 +49,8 @@ static void build_id_in_notes(const char *notes, size_t size, size_t alignment, 
         at = (value + note->n_descsz + alignment - 1) & -alignment;
         if (at <= size && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
             note->n_descsz <= BUILD_ID_LIMIT && !memcmp(note + 1, "GNU", sizeof "GNU"))
-            for (size_t i = 0; i < note->n_descsz; i++)
-                snprintf(hex + 2 * i, 3, "%02x", (unsigned char)notes[value + i]);
+            for (size_t i = 0; i < 2 * (size_t)note->n_descsz; i++)
+                hex[i] = "0123456789abcdef"[notes[value + i / 2] >> (i % 2 ? 0 : 4) & 0xf];
     }
 }
 
@@ -76,7 +76,7 @@ static const char *absolute_path(const char *name)
     if (!path)
         return "";
     if (!name[0])
-        return readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? path : "";
+        return readlink("/proc/thread-self/exe", path, PATH_MAX - 1) > 0 ? path : "";
     size_t length = getcwd(path, PATH_MAX) ? strlen(path) : 0;
     snprintf(path + length, PATH_MAX - length, "%s%s", length ? "/" : "", name);
     return path;
@@ -111,12 +111,17 @@ struct module *module_at(uintptr_t address)
     struct module *module = arena_take(sizeof *module);
     if (!module)
         return NULL;
-    *module = (struct module){OBSERVE(newest), key, object->l_addr};
+    *module = (struct module){.key = key, .bias = object->l_addr};
     describe(module, object->l_name, build_id);
-    while (!__atomic_compare_exchange_n(&newest, &module->older, module, false, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE))
-        ;
+    PUSH_SHARED(newest, module, older);
     return module;
+}
+
+uintptr_t module_start(uintptr_t address)
+{
+    const struct link_map *object;
+    const Elf64_Ehdr *header;
+    return find_object(address, &object, &header) ? (uintptr_t)header : 0;
 }
 
 void modules_restart(void)

@@ -14,6 +14,9 @@ struct module {
 /* Null for code that is in no file, or if there is no memory. */
 struct module *module_at(uintptr_t address);
 
+/* Where the module that holds `address` is loaded, or 0. Far cheaper than `module_at`. */
+uintptr_t module_start(uintptr_t address);
+
 /* Goes up when a library may have been unloaded, after which addresses can mean something else. */
 extern uint32_t module_unloads;
 

@@ -9,9 +9,31 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The linker puts these around the section. */
+extern struct next __start_next_in_libc[] __attribute__((visibility("hidden")));
+extern struct next __stop_next_in_libc[] __attribute__((visibility("hidden")));
+
+static bool in_same_file(const void *one, const void *other)
+{
+    Dl_info a, b;
+    return one == other || (dladdr(one, &a) && dladdr(other, &b) && a.dli_fbase == b.dli_fbase);
+}
+
+/* The dynamic linker lets a tool's unversioned definition stand for every version; dlvsym not. */
 static void *look_up(void *scope, const char *name, const char *version)
 {
-    return version ? dlvsym(scope, name, version) : dlsym(scope, name);
+    void *first = dlsym(scope, name);
+    void *exact = first && version ? dlvsym(scope, name, version) : NULL;
+    return exact && in_same_file(first, exact) ? exact : first;
+}
+
+/* A library whose address is kept must stay loaded. */
+static void *pin(void *definition)
+{
+    Dl_info library;
+    if (definition && dladdr(definition, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return definition;
 }
 
 struct search {
@@ -36,16 +58,12 @@ static void *look_up_locally(const char *path, const char *name, const char *ver
     if (!scope)
         return NULL;
     void *found = look_up(scope, name, version);
-    Dl_info own, other;
-    if (found && found != look_up(RTLD_DEFAULT, name, version) &&
-        dladdr((void *)next_definition, &own) && dladdr(found, &other) &&
-        own.dli_fbase != other.dli_fbase)
-        return found; /* and the library stays open, since its address is kept */
-    static int (*close_library)(void *);
-    if (!PEEK(close_library))
-        POST(close_library, (int (*)(void *))dlsym(RTLD_NEXT, "dlclose"));
-    PEEK(close_library)(scope);
-    return NULL;
+    if (found &&
+        (found == look_up(RTLD_DEFAULT, name, version) || in_same_file(found, (void *)pin)))
+        found = NULL;
+    pin(found);
+    NEXT_IN_LIBC(dlclose)(scope);
+    return found;
 }
 
 /* dlopen may not be called while the list is being walked, so each object takes a walk. */
@@ -77,14 +95,41 @@ void *next_definition(const char *name, const char *version)
     return found;
 }
 
-void *next_resolve(void **cache, const char *name, const char *version)
+void *next_definition_for(const void *caller, const char *name)
 {
-    void *found = next_definition(name, version);
-    if (!found) {
-        dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
-                program_invocation_name, name);
-        _exit(127);
-    }
-    POST(*cache, found);
+    int error = errno;
+    Dl_info library;
+    void *found = pin(look_up(RTLD_NEXT, name, NULL));
+    if (!found && dladdr(caller, &library))
+        found = look_up_locally(library.dli_fname, name, NULL);
+    dlerror();
+    errno = error;
     return found;
+}
+
+void next_is_missing(const char *name)
+{
+    dprintf(STDERR_FILENO, "%s: symbol lookup error: undefined symbol: %s\n",
+            program_invocation_name, name);
+    _exit(127);
+}
+
+void *next_resolve(struct next *next)
+{
+    void *found = next_definition(next->name, next->version);
+    if (!found)
+        next_is_missing(next->name);
+    POST(next->function, found);
+    return found;
+}
+
+void next_prepare(void)
+{
+    for (struct next *next = __start_next_in_libc; next < __stop_next_in_libc; next++) {
+        void *found = look_up(RTLD_NEXT, next->name, next->version);
+        if (found)
+            POST(next->function, found);
+        else
+            dlerror();
+    }
 }

@@ -3,22 +3,47 @@
 
 #include "base/shared.h"
 
+#include <stddef.h>
+
 /*
  * Also looks in libraries loaded with RTLD_LOCAL. `version` is null for the default one. Returns
  * null if there is no such definition. Leaves errno alone.
  */
 void *next_definition(const char *name, const char *version);
 
-/* The same, remembered in `*cache`. With no definition it ends as the dynamic linker would. */
-void *next_resolve(void **cache, const char *name, const char *version);
+/*
+ * The definition that the code at `caller` would get without the recorder, where libraries loaded
+ * with RTLD_LOCAL may each bring their own. Null if neither it nor its dependencies have one.
+ */
+void *next_definition_for(const void *caller, const char *name);
 
-/* The next definition of a declared function, with its type. */
-#define NEXT(function) NEXT_VERSION(function, #function, NULL)
+/* Ends the process as the dynamic linker does when a called function is nowhere to be found. */
+__attribute__((noreturn)) void next_is_missing(const char *name);
 
-#define NEXT_VERSION(like, name, version)                                                       \
-    ({                                                                                          \
-        static void *cache_;                                                                    \
-        void *next_ = PEEK(cache_);                                                             \
-        (typeof(&(like)))(__builtin_expect(!!next_, 1) ? next_                                  \
-                                                       : next_resolve(&cache_, name, version)); \
+struct next {
+    void *function; /* null until it is looked up */
+    const char *name, *version;
+};
+
+void *next_resolve(struct next *next);
+
+/* The next definition of a declared function, with its type. It is looked up when first used. */
+#define NEXT(function) ((typeof(&(function)))NEXT_WITH(#function, NULL, ))
+
+/*
+ * The same for a function of libc, which is looked up as the recorder loads. Later that might
+ * deadlock: in a signal handler, or in a thread that a constructor under dlopen waits for.
+ */
+#define NEXT_IN_LIBC(function) ((typeof(&(function)))NEXT_NAMED(#function, NULL))
+#define NEXT_NAMED(name, version) \
+    NEXT_WITH(name, version, __attribute__((section("next_in_libc"), aligned(sizeof(void *)))))
+
+#define NEXT_WITH(name, version, placement)                                  \
+    ({                                                                       \
+        static struct next next_ placement = {NULL, name, version};          \
+        void *function_ = PEEK(next_.function);                              \
+        __builtin_expect(!!function_, 1) ? function_ : next_resolve(&next_); \
     })
+
+/* Looks up all of libc's. */
+void next_prepare(void);

@@ -15,11 +15,12 @@
 #include <unistd.h>
 
 /* Pages of these cost nothing until they are used. */
-#define CAPACITIES(X)                                                                         \
-    X(process, 1)                                                                             \
-    X(argument, 64) X(rank, 1) X(clock, 1) X(end, 1) X(lane, 1024) X(module, 64) X(site, 256) \
-        X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) X(total, 4096) X(window, 256)            \
-            X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) X(position, 1024)         \
+#define CAPACITIES(X)                                                                 \
+    X(process, 1)                                                                     \
+    X(argument, 64)                                                                   \
+    X(rank, 1) X(clock, 1) X(end, 1) X(lane, 1024) X(module, 64) X(site, 256)         \
+        X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) X(total, 4096) X(window, 256)    \
+            X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) X(position, 1024) \
                 X(neighbour, 256)
 
 static struct {
@@ -37,6 +38,7 @@ static struct {
     uint32_t sequence;
     int descriptor; /* plus one */
     bool failed;
+    const char *directory; /* once `path` is known */
     char path[PATH_MAX];
     struct error error;
 } file;
@@ -77,13 +79,14 @@ static bool find_path(void)
     for (size_t i = name; i < sizeof file.path && file.path[i]; i++)
         if (file.path[i] == '/' || (i == name && file.path[i] == '.'))
             file.path[i] = '_';
+    PUBLISH(file.directory, directory);
     return true;
 }
 
 /* One write to a file opened for appending, so that the blocks of a host's ranks never mix. */
 static bool append(size_t size)
 {
-    if (!file.path[0] && !find_path())
+    if (!file.directory && !find_path())
         return false;
     if (!file.descriptor)
         file.descriptor = open(file.path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) + 1;
@@ -120,6 +123,11 @@ void outbox_close(void)
     if (file.descriptor)
         close(file.descriptor - 1);
     file.descriptor = 0;
+}
+
+const char *outbox_directory(void)
+{
+    return OBSERVE(file.directory);
 }
 
 const char *outbox_failure(void)

@@ -23,5 +23,8 @@ void outbox_send(nanoseconds start, nanoseconds end, bool keeps_descriptor);
 void outbox_discard(void);
 void outbox_close(void);
 
+/* The recording that has been written to, or null. */
+const char *outbox_directory(void);
+
 /* Why recording stopped, or null. */
 const char *outbox_failure(void);

@@ -4,8 +4,10 @@
 #include "recorder/arena.h"
 #include "recorder/collector.h"
 #include "recorder/destination.h"
+#include "recorder/finish.h"
 #include "recorder/helper.h"
 #include "recorder/identity.h"
+#include "recorder/next.h"
 #include "recorder/outbox.h"
 #include "recorder/tap.h"
 
@@ -24,14 +26,18 @@ static enum {
     OFF
 } state;
 static pthread_key_t thread_end_key;
+static enum end_reason ending; /* what the last block says */
 
 /* The last thread to end runs the exit handlers, and the helper lacks the descriptors for that. */
-static void end_thread(void *unused)
+static void end_thread(void *value)
 {
-    (void)unused;
     struct lane *lane = current_lane;
     if (!lane)
         return;
+    if (value == lane) { /* one more round, so that the program's own destructors are recorded */
+        pthread_setspecific(thread_end_key, &thread_end_key);
+        return;
+    }
     lane->guard = 0; /* a cancelled thread never left its call */
     tap_enter_state(&THREAD_END, 0, TAP_FRAME);
     thread_is_ignored = true;
@@ -67,6 +73,7 @@ static void restart_in_child(void)
     identity_restart();
     collector_restart();
     tap_uncounted_calls = 0;
+    ending = 0;
 
     /* A tap that is still running would finish its call in the old lane, which nobody reads. */
     struct lane *lane = old && !within_tap ? claim_lane(0) : NULL;
@@ -82,7 +89,7 @@ static void restart_in_child(void)
 static void end_process(int status, void *unused)
 {
     (void)status, (void)unused;
-    recorder_flush(END_EXIT);
+    recorder_exit();
 }
 
 static bool start(void)
@@ -106,20 +113,35 @@ static bool start(void)
 __attribute__((constructor)) static void load(int argc, char **argv)
 {
     int error = errno;
-    if (current_lane || recorder_adopt_thread(0)) {
+    next_prepare();
+    if (recorder_adopt_thread(0)) {
+        finish_prepare();
         identity_set_arguments(argc, argv);
         pthread_atfork(NULL, NULL, restart_in_child);
         on_exit(end_process, NULL);
+        at_quick_exit(recorder_exit);
         if (identity_is_chosen())
             helper_start();
     }
     errno = error;
 }
 
+bool recorder_is_on(void)
+{
+    return OBSERVE(state) == RECORDING;
+}
+
+/* libc is not ready before it has an environment. */
+bool recorder_wants_thread(void)
+{
+    typeof(state) now = PEEK(state);
+    return !thread_is_ignored && now != OFF && (now != UNSTARTED || environ);
+}
+
 struct lane *recorder_adopt_thread(size_t stack_size)
 {
-    if (thread_is_ignored || PEEK(state) == OFF || !environ)
-        return NULL;
+    if (current_lane || !recorder_wants_thread())
+        return current_lane;
     int error = errno;
     struct lane *lane = start() ? claim_lane(stack_size) : NULL;
     errno = error;
@@ -128,7 +150,7 @@ struct lane *recorder_adopt_thread(size_t stack_size)
 
 void recorder_goes_parallel(void)
 {
-    if (OBSERVE(state) == RECORDING && !helper_runs() && identity_is_this_process())
+    if (recorder_is_on() && !helper_runs() && identity_is_this_process())
         helper_start();
 }
 
@@ -172,7 +194,8 @@ static void tick_here(struct occasion *occasion)
 
 void recorder_tick_if_due(void)
 {
-    if (!helper_runs() && clock_now() >= collector_due() && identity_is_this_process())
+    if (!helper_runs() && !PEEK(ending) && clock_now() >= collector_due() &&
+        identity_is_this_process())
         tick_here(&(struct occasion){0});
 }
 
@@ -182,15 +205,43 @@ void recorder_set_rank(struct rank_row rank)
     recorder_flush(0);
 }
 
+static bool writes(void)
+{
+    return recorder_is_on() && identity_is_this_process() && identity_is_kept();
+}
+
 void recorder_flush(enum end_reason reason)
 {
-    if (OBSERVE(state) != RECORDING || !identity_is_this_process() || !identity_is_kept())
+    if (!writes())
         return;
     int error = errno;
+    if (PEEK(ending) == END_ABORT) /* MPI_Abort goes on to call exit */
+        reason = END_ABORT;
+    POST(ending, reason);
     if (reason == END_EXIT || reason == END_EXEC)
         tap_enter_state(&THREAD_END, 0, TAP_FRAME);
     if (!helper_flush(reason))
         tick_here(&(struct occasion){.flush = true, .reason = reason});
     identity_complain(outbox_failure());
     errno = error;
+}
+
+void recorder_resume(void)
+{
+    if (!PEEK(ending) || !identity_is_this_process())
+        return;
+    tap_leave_state(TAP_FRAME);
+    recorder_flush(0);
+}
+
+void recorder_exit(void)
+{
+    recorder_flush(END_EXIT);
+    if (!writes() || !identity_finishes() || !outbox_directory() || outbox_failure())
+        return;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    finish_recording(outbox_directory());
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -9,6 +9,12 @@
  */
 struct lane *recorder_adopt_thread(size_t stack_size);
 
+/* Whether it has started, and was not turned off for this process. */
+bool recorder_is_on(void);
+
+/* Whether a tap in the calling thread could be recorded. */
+bool recorder_wants_thread(void);
+
 /*
  * Call it where the program itself is about to have threads. A serial program is given no helper:
  * a second thread would slow its malloc and stdio down, and make some system calls fail.
@@ -27,7 +33,13 @@ void recorder_tick_if_due(void);
 void recorder_set_rank(struct rank_row rank);
 
 /*
- * Writes all that is recorded so far, and with a `reason` marks it as the end. Recording goes on,
- * in case the process does. Safe in a signal handler; does nothing in the child of a vfork.
+ * Writes all that is recorded so far, and with a `reason` marks it as the end. Safe in a signal
+ * handler; does nothing in the child of a vfork.
  */
 void recorder_flush(enum end_reason reason);
+
+/* Takes that end back, because the process goes on after all. */
+void recorder_resume(void);
+
+/* Flushes for an exit, and finishes the recording if that falls to this process. */
+void recorder_exit(void);

@@ -3,6 +3,7 @@
 #include "recorder/recorder.h"
 
 #include <errno.h>
+#include <signal.h>
 
 uint64_t tap_uncounted_calls;
 
@@ -12,19 +13,28 @@ static inline void take_guard(struct lane *lane, uintptr_t frame)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
+/* Such a stack may be an array on the thread's own, and so lie above the interrupted call. */
+static bool on_signal_stack(void)
+{
+    stack_t stack;
+    return sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
+}
+
 /*
- * The guarded call is still running if its return addresses are all in place above this frame. On
- * a stack that is not the thread's own, as in a coroutine or a signal handler, there is no telling.
+ * The guarded call is still running if its return addresses are all in place above this frame.
+ * Seen from a stack that is not the thread's own, as in a coroutine, there is no telling. Seen from
+ * the thread's own, a call on another stack was jumped out of.
  */
 static bool guard_is_live(const struct lane *lane, uintptr_t frame)
 {
     const struct graph *graph = &lane->graph;
     if (frame == lane->guard)
         return false;
-    if (!graph_can_read(graph, &NO_ROUTE, frame) ||
-        !graph_can_read(graph, lane->route, lane->guard))
+    if (!graph_can_read(graph, &NO_ROUTE, frame))
         return true;
-    return frame < lane->guard && route_matches(lane->route, lane->guard);
+    return (frame < lane->guard && graph_can_read(graph, lane->route, lane->guard) &&
+            route_matches(lane->route, lane->guard)) ||
+           on_signal_stack();
 }
 
 bool tap_is_nested(uintptr_t frame)
@@ -107,40 +117,51 @@ struct lane *tap_enter(const struct call *call, uintptr_t frame)
     return arrive(lane, edge, edge->to);
 }
 
-static bool is_site_at(const struct site *site, const struct call *call, uintptr_t address)
-{
-    if (!site || site->call != call || PEEK(module_unloads))
-        return false;
-    if (!site->depth)
-        return !address;
-    const struct module *module = site->frames[0].module;
-    return site->frames[0].address + (module ? module->bias : 0) == address;
-}
-
-struct lane *tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame)
+__attribute__((noinline)) static void enter_unusual_state(const struct call *call,
+                                                          uintptr_t address, uintptr_t frame)
 {
     int error = errno;
     struct lane *lane = take_lane(frame);
     if (lane) {
-        struct site *site = lane->site->usual_edge->to;
-        if (!is_site_at(site, call, address))
-            site = graph_site_at(&lane->graph, call, address);
-        if ((lane = arrive_unusual(lane, site, &NO_ROUTE))) {
-            __atomic_signal_fence(__ATOMIC_SEQ_CST);
-            lane->guard = 0;
-        }
+        const struct route *route;
+        struct site *site = graph_site_at(&lane->graph, call, address, &route);
+        arrive_unusual(lane, site, route);
+        tap_drop_guard(lane);
     }
     errno = error;
-    return lane;
 }
 
-struct lane *tap_in_state(const struct call *call, uintptr_t frame)
+void tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame)
 {
     struct lane *lane = current_lane;
-    if (!lane || lane->guard || !lane->inside || lane->site->call != call)
+    if (__builtin_expect(lane && !lane->guard && !lane->inside, 1)) {
+        take_guard(lane, frame);
+        struct fragment *edge = lane->site->usual_edge;
+        const struct route *route = edge->route;
+        bool usual = route->call == call && route->addresses[0] == address &&
+                     route->unloads == PEEK(module_unloads);
+        if (usual)
+            arrive(lane, edge, edge->to);
+        tap_drop_guard(lane);
+        if (usual)
+            return;
+    }
+    enter_unusual_state(call, address, frame);
+}
+
+const struct call *tap_leave_state(uintptr_t frame)
+{
+    struct lane *lane = current_lane;
+    if (!lane || lane->guard)
         return NULL;
-    take_guard(lane, frame);
-    return lane;
+    take_guard(lane, frame); /* first, or a signal handler's tap could end the state as well */
+    if (!lane->inside) {
+        tap_drop_guard(lane);
+        return NULL;
+    }
+    const struct call *call = lane->site->call;
+    tap_leave(lane, 0, 0, NULL, NULL);
+    return call;
 }
 
 void tap_leave_unusual(struct lane *lane, uint64_t workload, uint64_t bytes,
@@ -155,6 +176,5 @@ void tap_leave_unusual(struct lane *lane, uint64_t workload, uint64_t bytes,
     }
     ADD_SHARED(tap_uncounted_calls, 1);
     POST(lane->inside, false);
-    lane->route = &NO_ROUTE;
-    lane->guard = 0;
+    tap_drop_guard(lane);
 }

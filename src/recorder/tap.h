@@ -22,12 +22,17 @@ struct lane *tap_enter(const struct call *call, uintptr_t frame);
 /*
  * The same for a state that outlasts the tap's frame, such as waiting for work. Its site is the
  * code at `address` (a return address, or a function's start plus one), or nowhere if that is 0.
- * The thread's next tap ends the state if `tap_leave` has not.
+ * The thread's next tap ends the state if `tap_leave_state` has not.
  */
-struct lane *tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame);
+void tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame);
 
-/* The calling thread's lane if it is in such a state of `call`, to leave it; otherwise null. */
-struct lane *tap_in_state(const struct call *call, uintptr_t frame);
+/* Ends the state that the calling thread is in, and returns its call; null if it is in none. */
+const struct call *tap_leave_state(uintptr_t frame);
+
+static inline bool tap_is_in_state(const struct lane *lane)
+{
+    return lane->inside && !lane->guard;
+}
 
 /* Whether the calling thread is within a tapped call, as seen from a tap at `frame`. */
 bool tap_is_nested(uintptr_t frame);
@@ -35,14 +40,19 @@ bool tap_is_nested(uintptr_t frame);
 void tap_leave_unusual(struct lane *lane, uint64_t workload, uint64_t bytes,
                        describe_workload *describe, const void *context);
 
+static inline void tap_drop_guard(struct lane *lane)
+{
+    lane->route = &NO_ROUTE;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    lane->guard = 0;
+}
+
 static inline void tap_finish(struct lane *lane, struct fragment *call, uint64_t bytes)
 {
     ACCRUE(call->tally.bytes, bytes);
     POST(lane->inside, false);
     stopwatch_lap(lane, call, lane->site->usual_edge);
-    lane->route = &NO_ROUTE;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    lane->guard = 0;
+    tap_drop_guard(lane);
 }
 
 /* `workload` is from `workload_key`. `describe` may be null; it runs once for each workload. */

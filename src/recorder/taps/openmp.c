@@ -1,0 +1,16 @@
+#include "openmp.h"
+
+const struct call OPENMP_PARALLEL = {"omp parallel", CALL_THREAD_MARK};
+const struct call OPENMP_BARRIER = {"omp barrier", CALL_THREAD_WAIT};
+const struct call OPENMP_TASK_WAIT = {"omp taskwait", CALL_THREAD_WAIT};
+const struct call OPENMP_IDLE = {"omp idle", CALL_THREAD_WAIT};
+
+uintptr_t openmp_llvm_start;
+
+void openmp_begin_share(uintptr_t region, uintptr_t frame)
+{
+    if (tap_leave_state(frame) == &OPENMP_PARALLEL)
+        return;
+    tap_enter_state(&OPENMP_PARALLEL, region, frame);
+    tap_leave_state(frame);
+}
