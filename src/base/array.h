@@ -21,8 +21,8 @@
 #define ARRAY_SORT(array, compare) \
     array_sort((array)->items, (array)->count, sizeof *(array)->items, compare)
 
-#define FOR_EACH(item, array)                           \
-    for (typeof((array)->items)(item) = (array)->items; \
+#define FOR_EACH(item, array)                              \
+    for (typeof(*(array)->items) *(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 /* -1, 0 or 1, for comparison functions. */

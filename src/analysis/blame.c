@@ -1,0 +1,151 @@
+#include "analysis/blame.h"
+
+#include "analysis/executions.h"
+#include "base/cpu_list.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A census that ended this soon before an episode saw the same culprit. */
+static const double CENSUS_DOUBT_S = 0.2;
+
+/* A process last seen on another CPU may have run here too, but one seen here surely did. */
+static const double ELSEWHERE = 0.1;
+
+/* A neighbour must keep this much of a CPU busy to load the memory system. */
+static const double HEAVY = 0.3;
+
+int blame_cpu(const struct track *track, enum cause cause, struct columns columns)
+{
+    sample_list cpus = {0};
+    for (size_t column = columns.first; column < columns.end; column++)
+        if (track->cells[column].cpu)
+            samples_add(&cpus, track->cells[column].cpu - 1, track->cells[column].held[cause]);
+    double cpu = samples_quantile(&cpus, 0.5);
+    free(cpus.items);
+    return isnan(cpu) ? -1 : (int)cpu;
+}
+
+static bool is_member(const struct workings *workings, const struct neighbour *neighbour)
+{
+    FOR_EACH (member, &workings->members)
+        if (member->pid == neighbour->pid && member->host == neighbour->host)
+            return true;
+    return false;
+}
+
+static double suspicion(const struct neighbour *neighbour, const cpu_set_t *allowed,
+                        const struct finding *finding)
+{
+    double share = neighbour->cpu_s / (neighbour->when.end - neighbour->when.start);
+    if (finding->cause == CAUSE_SLOW_MEMORY)
+        return share >= HEAVY ? share : 0;
+    if (neighbour->cpu == finding->cpu)
+        return share;
+    bool could = neighbour->cpu >= 0 && CPU_ISSET((size_t)neighbour->cpu, allowed);
+
+    /* More than one CPU's worth means threads, of which only the first one's CPU is known. */
+    return could || share > 1.1 ? ELSEWHERE * share : 0;
+}
+
+struct suspect {
+    const struct neighbour *seen;
+    double score, cpu_s, watched_s;
+};
+
+void blame_process(const struct study *study, const struct track *track, struct finding *finding)
+{
+    if (finding->cause != CAUSE_PREEMPTED &&
+        (finding->cause != CAUSE_SLOW_MEMORY || finding->steady))
+        return;
+    const struct workings *workings = study->workings;
+    size_t host = workings->members.items[track->member].host;
+    struct interval when = {finding->when.start - CENSUS_DOUBT_S, finding->when.end};
+    cpu_set_t allowed;
+    cpu_list_parse(track->cpus ? track->cpus : "", &allowed);
+
+    struct index pids = {0};
+    ARRAY(struct suspect) suspects = {0};
+    FOR_EACH (neighbour, &workings->neighbours) {
+        if (neighbour->host != host || interval_overlap(neighbour->when, when) <= 0)
+            continue;
+        size_t number = index_add(&pids, neighbour->pid);
+        if (number == suspects.count)
+            ARRAY_ADD(&suspects)->seen = neighbour;
+        suspects.items[number].score += suspicion(neighbour, &allowed, finding);
+        suspects.items[number].cpu_s += neighbour->cpu_s;
+        suspects.items[number].watched_s += neighbour->when.end - neighbour->when.start;
+    }
+    double highest = 0;
+    FOR_EACH (suspect, &suspects) {
+        if (suspect->score <= highest || is_member(workings, suspect->seen))
+            continue;
+        highest = suspect->score;
+        finding->culprit.name = suspect->seen->name;
+        finding->culprit.pid = suspect->seen->pid;
+        finding->culprit.share = suspect->cpu_s / suspect->watched_s;
+    }
+    index_free(&pids);
+    free(suspects.items);
+}
+
+struct tally {
+    double actual, quiet;
+    const char *file;
+    double file_s;
+};
+
+static bool can_suffer(const struct group *group, enum cause cause)
+{
+    if (cause == CAUSE_IO)
+        return !group->computation && group->kind == CALL_IO;
+    if (cause == CAUSE_NETWORK)
+        return !group->computation && call_is_mpi(group->kind);
+    return group->computation;
+}
+
+struct slowed blame_fragment(const struct study *study, const struct track *track, enum cause cause,
+                             struct interval when, const char **file)
+{
+    const struct workings *workings = study->workings;
+    struct tally *tallies = memory_zeroed(track->groups.count, sizeof *tallies);
+    execution_list list = executions_read(study, &workings->members.items[track->member]);
+    FOR_EACH (executions, &list) {
+        double overlap = interval_overlap(executions->when, when);
+        if (&workings->tracks.items[executions->fragment->track] != track || overlap <= 0)
+            continue;
+        const struct group *group = &track->groups.items[executions->fragment->group];
+        const struct group *whole = &track->groups.items[group->parent];
+        double share = overlap / (executions->when.end - executions->when.start);
+        double quiet_s = cause == CAUSES || isnan(group->quiet_s) ? whole->quiet_s : group->quiet_s;
+        struct tally *tally = &tallies[group->parent];
+        tally->actual += share * executions->time_s;
+        tally->quiet += share * executions->count * quiet_s;
+        if (share * executions->time_s > tally->file_s) {
+            tally->file = executions->fragment->file;
+            tally->file_s = share * executions->time_s;
+        }
+    }
+
+    /* Time off the CPU also hits code that runs once; it is taken to have lost half. */
+    struct slowed slowed = {0};
+    double most = 0;
+    for (size_t i = 0; i < track->groups.count; i++) {
+        const struct group *group = &track->groups.items[i];
+        double excess = tallies[i].actual - tallies[i].quiet;
+        if (cause <= CAUSE_PAGING)
+            excess = fmax(excess, tallies[i].actual / 2);
+        if (!(excess > most) || !can_suffer(group, cause))
+            continue;
+        most = excess;
+        double speed = tallies[i].quiet / tallies[i].actual;
+        slowed = (struct slowed){true, !group->computation, group->from, group->to,
+                                 speed < 1 ? speed : NAN};
+        if (file)
+            *file = tallies[i].file;
+    }
+    free(list.items);
+    free(tallies);
+    return slowed;
+}

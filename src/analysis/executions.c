@@ -1,0 +1,39 @@
+#include "analysis/executions.h"
+
+static void add(execution_list *list, const struct member *member, struct interval when,
+                struct usage_row usage)
+{
+    size_t number;
+    if (usage.count && index_find(&member->fragment_ids, usage.fragment, &number))
+        *ARRAY_ADD(list) = (struct executions){&member->fragments.items[number],
+                                               when,
+                                               (double)usage.count,
+                                               (double)usage.time_us * 1e-6,
+                                               (double)usage.instructions,
+                                               (double)usage.cycles};
+}
+
+execution_list executions_read(const struct study *study, const struct member *member)
+{
+    struct stream stream;
+    recording_read(study->workings->recording, BLOCK_PROCESS, member->writer, &stream);
+    const struct tables *tables = &stream.tables;
+    execution_list list = {0};
+    const struct activity_row *activity = tables->activity.items;
+    const struct usage_row *usage = tables->usage.items;
+    for (size_t i = 0; i < tables->window.count; i++) {
+        double start = member_time(member, stream.window_starts.items[i]);
+        struct interval when = {start, start + (double)tables->window.items[i].length_us * 1e-6};
+        for (uint64_t lanes = tables->window.items[i].activities; lanes; lanes--, activity++)
+            for (uint64_t left = activity->usages; left; left--)
+                add(&list, member, when, *usage++);
+    }
+    FOR_EACH (outlier, &tables->outlier) {
+        double start = member_time(member, outlier->start_ns);
+        add(&list, member, (struct interval){start, start + (double)outlier->time_us * 1e-6},
+            (struct usage_row){outlier->fragment, 1, outlier->time_us, outlier->instructions,
+                               outlier->cycles});
+    }
+    stream_free(&stream);
+    return list;
+}

@@ -1,0 +1,160 @@
+/*
+ * How much sooner the job would have ended without each episode.
+ *
+ * The run is cut into epochs, in each of which every working thread has met the others. A thread's
+ * spare time in an epoch is what it was held up while working, plus what it waited beyond its
+ * usual. The epoch could have been shorter by the least spare time of any thread: so noise on a
+ * rank that would have waited anyway costs nothing, because the busiest rank has none to spare,
+ * and two ranks hit at once count once. The loss is shared among the hold-ups in the epoch.
+ */
+#include "analysis/loss.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Long enough that a delay and the wait that it causes mostly fall in one epoch. */
+static const double SHORTEST_EPOCH_S = 0.3;
+
+/* A thread with this share of the busiest one's work may be on the critical path. */
+static const double WORKING = 0.4;
+
+/* Threads that wait less than this share take work as they come, so any one's delay is shared. */
+static const double SELF_SCHEDULED = 0.1;
+
+struct budget {
+    double work; /* that it needs whatever happens */
+    double held; /* in all */
+    double held_at_work;
+    double idle;       /* waiting, asleep or gone */
+    double usual_idle; /* for the same work, when quiet */
+    double spinning;   /* the part of `idle` in calls on the CPU */
+};
+
+static void add_cell(struct budget *budget, const struct track *track, const struct cell *cell,
+                     double width_s)
+{
+    double slowed =
+        cell->held[CAUSE_SLOW_CPU] + cell->held[CAUSE_SLOW_MEMORY] + cell->held[CAUSE_IO];
+    double off_cpu = cell_held(cell) - slowed - cell->held[CAUSE_NETWORK];
+
+    /* Other threads than the first sleep in calls that are not tapped, and that is no work. */
+    double computing =
+        track->is_first ? cell->computing : fminf(cell->computing, cell->running + (float)off_cpu);
+    double working = computing + cell->io;
+
+    /* Time off the CPU falls on work and on spinning alike, but not on a sleeping wait. */
+    double awake = fmin(working + cell->waiting, fmax(working, cell->running + off_cpu));
+    double held_at_work = fmin(working, slowed + (awake > 0 ? off_cpu * working / awake : 0));
+
+    budget->work += working - held_at_work;
+    budget->held += cell_held(cell);
+    budget->held_at_work += held_at_work;
+    budget->idle += width_s - working;
+    budget->usual_idle +=
+        cell->usual_wait + fmax(0, cell->waiting - cell->listed_wait) *
+                               (cell->meetings > 0 && cell->listed_wait < cell->waiting);
+    budget->spinning +=
+        awake > 0 ? fmin(cell->waiting, awake - working) * (1 - off_cpu / awake) : 0;
+}
+
+static struct budget budget_of(const struct grid *grid, const struct track *track,
+                               struct columns columns)
+{
+    struct budget budget = {0};
+    for (size_t column = columns.first; column < columns.end; column++)
+        add_cell(&budget, track, &track->cells[column], grid->width_s);
+    return budget;
+}
+
+double excess_wait(const struct workings *workings, const struct track *track,
+                   struct columns columns)
+{
+    struct budget budget = budget_of(&workings->grid, track, columns);
+    return budget.idle - budget.usual_idle;
+}
+
+static bool has_met(const struct track *track, struct columns columns, double width_s)
+{
+    const struct cell *last = &track->cells[columns.end - 1];
+    if (last->running + cell_held(last) < width_s / 10 && last->waiting < width_s / 2)
+        return true; /* asleep or gone, so it holds nobody up */
+    if (!track->is_first && last->running < width_s / 10)
+        return true;
+    /* The meeting must end the epoch, or work that runs on would be cut off from its wait. */
+    return last->meetings > 0.2;
+}
+
+static size_t end_of_epoch(const struct workings *workings, size_t first)
+{
+    const struct grid *grid = &workings->grid;
+    size_t earliest = lesser(first + grid_span(grid, SHORTEST_EPOCH_S), grid->columns);
+    size_t end = earliest;
+    FOR_EACH (track, &workings->tracks) {
+        size_t own = earliest;
+        while (own < grid->columns && !has_met(track, (struct columns){first, own}, grid->width_s))
+            own++;
+        end = greater(end, own);
+    }
+    return end;
+}
+
+/* The share of the epoch's hold-ups that the job lost. */
+static double cost_of_epoch(const struct workings *workings, struct columns columns,
+                            struct budget *budgets)
+{
+    size_t count = workings->tracks.count;
+    double length = (double)(columns.end - columns.first) * workings->grid.width_s;
+    double held = 0, held_at_work = 0, busiest = 0;
+    for (size_t i = 0; i < count; i++) {
+        budgets[i] = budget_of(&workings->grid, &workings->tracks.items[i], columns);
+        held += budgets[i].held;
+        held_at_work += budgets[i].held_at_work;
+        busiest = fmax(busiest, budgets[i].work);
+    }
+    if (held <= 0)
+        return 0;
+
+    /* With no quiet run to go by, the messages themselves take what the least waiting rank spun. */
+    double least_spinning = INFINITY, most_idle = 0, workers = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (budgets[i].work < WORKING * busiest)
+            continue;
+        least_spinning = fmin(least_spinning, budgets[i].spinning);
+        most_idle = fmax(most_idle, budgets[i].idle);
+        workers++;
+    }
+    double spare = held;
+    for (size_t i = 0; i < count; i++) {
+        const struct budget *budget = &budgets[i];
+        double usual =
+            budget->usual_idle > least_spinning / 4 ? budget->usual_idle : least_spinning;
+        spare = fmin(spare, budget->held_at_work + budget->idle -
+                                (budget->work >= WORKING * busiest ? usual : 0));
+    }
+    if (most_idle < SELF_SCHEDULED * length)
+        spare = fmax(spare, held_at_work / workers * (workers > 1 && most_idle < held_at_work / 4));
+    return fmax(0, spare) / held;
+}
+
+void losses_estimate(struct study *study)
+{
+    struct workings *workings = study->workings;
+    const struct grid *grid = &workings->grid;
+    struct budget *budgets = memory_zeroed(workings->tracks.count, sizeof *budgets);
+    double *costs = memory_zeroed(grid->columns, sizeof *costs);
+    for (size_t first = 0, end; first < grid->columns; first = end) {
+        end = end_of_epoch(workings, first);
+        double cost = cost_of_epoch(workings, (struct columns){first, end}, budgets);
+        for (size_t column = first; column < end; column++)
+            costs[column] = cost;
+    }
+    FOR_EACH (episode, &workings->episodes) {
+        const struct cell *cells = workings->tracks.items[episode->track].cells;
+        for (size_t column = episode->first; column < episode->end; column++)
+            episode->lost_s += costs[column] * cells[column].held[episode->cause];
+    }
+    free(costs);
+    free(budgets);
+}

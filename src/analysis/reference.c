@@ -1,0 +1,172 @@
+/*
+ * The quiet time of each group, and every cell's executions measured against it.
+ *
+ * Work has a typical time, the median over executions in undisturbed windows: a slow stretch
+ * completes fewer executions, so it can fill over half of the run and not move the median. Waits
+ * are skewed by nature and what matters is their sum, so theirs is a trimmed mean.
+ */
+#include "analysis/executions.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Waits up to this many times the median are the program's own way. */
+static const double USUAL_WAIT = 2.5;
+
+/* Executions are quiet if no more than this share of their span was disturbed. */
+static const double QUIET = 0.2;
+
+struct witness {
+    sample_list quiet, deflated, cycles;
+    double listed_count, listed_s; /* of all executions that have rows */
+};
+
+static bool is_wait(const struct group *group)
+{
+    return !group->computation && group->kind != CALL_IO;
+}
+
+/* What share of a span was disturbed anywhere in the job, and held up in this thread. */
+static void weigh_span(const struct workings *workings, const struct track *track,
+                       struct interval when, double *disturbed, double *held)
+{
+    const struct grid *grid = &workings->grid;
+    struct columns columns = grid_columns(grid, when);
+    *disturbed = *held = 0;
+    for (size_t column = columns.first; column < columns.end; column++) {
+        double share = grid_share(grid, column, when);
+        *disturbed += workings->disturbed[column] ? share : 0;
+        *held += share * fmin(1, cell_held(&track->cells[column]) / grid->width_s);
+    }
+}
+
+static void testify(struct witness *witness, const struct executions *executions, bool quiet,
+                    double held)
+{
+    double mean = executions->time_s / executions->count;
+    samples_add(quiet ? &witness->quiet : &witness->deflated, mean * (quiet ? 1 : 1 - held),
+                executions->count);
+    if (executions->cycles > 0)
+        samples_add(&witness->cycles, executions->cycles / executions->count, executions->count);
+    witness->listed_count += executions->count;
+    witness->listed_s += executions->time_s;
+}
+
+static void settle(struct group *group, struct witness *witness)
+{
+    /* Executions too brief for a row of their own show in the total. */
+    double unlisted = (double)group->count - witness->listed_count;
+    if (unlisted > 0 && witness->listed_count > 0)
+        samples_add(&witness->quiet, fmax(0, group->time_s - witness->listed_s) / unlisted,
+                    unlisted);
+    double quiet_count = 0;
+    FOR_EACH (sample, &witness->quiet)
+        quiet_count += sample->weight;
+
+    group->seen_quiet = quiet_count >= fmax(ENOUGH_EXECUTIONS, witness->listed_count / 50);
+    group->quiet_s = NAN;
+    group->quiet_cycles = samples_quantile(&witness->cycles, 0.5);
+    if (group->count >= ENOUGH_EXECUTIONS && !group->is_edge) {
+        double median =
+            samples_quantile(group->seen_quiet ? &witness->quiet : &witness->deflated, 0.5);
+        if (!is_wait(group))
+            group->quiet_s = median;
+        else if (group->seen_quiet)
+            group->quiet_s = samples_mean_below(&witness->quiet, USUAL_WAIT * median);
+    }
+    free(witness->quiet.items);
+    free(witness->deflated.items);
+    free(witness->cycles.items);
+}
+
+static void find_references(struct workings *workings, const struct member *member,
+                            const execution_list *list)
+{
+    struct witness **witnesses = memory_zeroed(member->lanes.count, sizeof *witnesses);
+    struct track *tracks = &workings->tracks.items[member->first_track];
+    for (size_t lane = 0; lane < member->lanes.count; lane++)
+        witnesses[lane] = memory_zeroed(tracks[lane].groups.count, sizeof **witnesses);
+
+    FOR_EACH (executions, list) {
+        size_t lane = executions->fragment->track - member->first_track;
+        const struct group *group = &tracks[lane].groups.items[executions->fragment->group];
+        double disturbed, held;
+        weigh_span(workings, &tracks[lane], executions->when, &disturbed, &held);
+        bool quiet = is_wait(group) ? disturbed <= QUIET : held <= QUIET * QUIET;
+        testify(&witnesses[lane][executions->fragment->group], executions, quiet, held);
+        if (group->is_counted)
+            testify(&witnesses[lane][group->parent], executions, quiet, held);
+    }
+    for (size_t lane = 0; lane < member->lanes.count; lane++) {
+        for (size_t i = 0; i < tracks[lane].groups.count; i++)
+            settle(&tracks[lane].groups.items[i], &witnesses[lane][i]);
+        free(witnesses[lane]);
+    }
+    free(witnesses);
+}
+
+static void compare(struct comparison *comparison, double actual, double quiet)
+{
+    if (isnan(quiet))
+        return;
+    comparison->actual += (float)actual;
+    comparison->quiet += (float)quiet;
+}
+
+static void add_to_cell(struct cell *cell, const struct track *track,
+                        const struct executions *executions, double share)
+{
+    const struct group *group = &track->groups.items[executions->fragment->group];
+    double time_s = share * executions->time_s;
+    double count = share * executions->count;
+    if (group->computation) {
+        compare(&cell->computation, time_s, count * track->groups.items[group->parent].quiet_s);
+        if (group->is_counted && !isnan(group->quiet_s)) {
+            compare(&cell->counted, time_s, count * group->quiet_s);
+            compare(&cell->cycles, share * executions->cycles, count * group->quiet_cycles);
+        }
+        /* A first thread that sleeps between calls has no activity rows, yet is not idle. */
+        if (track->is_first && executions->count == 1 && !group->is_edge)
+            cell->computing = fmaxf(cell->computing, (float)time_s);
+    } else if (group->kind == CALL_IO) {
+        compare(&cell->file_io, time_s, count * group->quiet_s);
+    } else {
+        cell->listed_wait += (float)time_s;
+        cell->usual_wait += isnan(group->quiet_s) ? 0 : (float)(count * group->quiet_s);
+        if (call_is_mpi(group->kind))
+            compare(&cell->communication, time_s, count * group->quiet_s);
+    }
+}
+
+static void add_counts(struct study *study, const struct executions *executions)
+{
+    if (executions->instructions <= 0)
+        return;
+    const struct member_fragment *fragment = executions->fragment;
+    if (!study->workings->tracks.items[fragment->track].groups.items[fragment->group].is_counted)
+        return;
+    struct computation *computation = &study->computations.items[fragment->computation];
+    computation->counted += (uint64_t)fmin(executions->count, 0x1p62);
+    computation->instructions += (uint64_t)fmin(executions->instructions, 0x1p62);
+    computation->cycles += (uint64_t)fmin(executions->cycles, 0x1p62);
+}
+
+void references_compare(struct study *study)
+{
+    struct workings *workings = study->workings;
+    FOR_EACH (member, &workings->members) {
+        execution_list list = executions_read(study, member);
+        find_references(workings, member, &list);
+        FOR_EACH (executions, &list) {
+            struct track *track = &workings->tracks.items[executions->fragment->track];
+            struct columns columns = grid_columns(&workings->grid, executions->when);
+            for (size_t column = columns.first; column < columns.end; column++)
+                add_to_cell(&track->cells[column], track, executions,
+                            grid_share(&workings->grid, column, executions->when));
+            add_counts(study, executions);
+        }
+        free(list.items);
+    }
+}

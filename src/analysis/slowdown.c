@@ -1,0 +1,236 @@
+/*
+ * Finds stretches of slow computation, and gives each a cause if there is evidence for one.
+ *
+ * The risk is to call more work a slowdown. So slow fragments alone prove nothing: it takes the
+ * same instructions in more time, a slow probe, kernel time in page faults, or a neighbour that
+ * came and went with the slowdown.
+ */
+#include "analysis/slowdown.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Fragments repeat within about 8% on a quiet machine. */
+static const double SLOW = 0.88;
+static const double SMOOTHING_S = 0.15; /* on either side */
+static const double SHORTEST_S = 0.4;
+
+/* The arithmetic probe repeats within 3%, the memory probe within 15%. */
+static const double SLOW_ARITHMETIC = 0.85;
+static const double SLOW_MEMORY = 0.7;
+
+/* CPUs' worth of other work that must come and go with a slowdown, and how far off to look. */
+static const double NEIGHBOUR_CPUS = 0.5;
+static const double NEIGHBOUR_GAP_S = 0.3;
+static const double NEIGHBOUR_SPAN_S = 0.5;
+
+/* Paging must account for most of the excess in kernel time, with many more faults. */
+static const double KERNEL_SHARE = 0.6;
+static const double FAULT_RISE = 10;
+
+/* The cell's comparison, as if the thread had never been off its CPU. */
+static struct comparison on_cpu(const struct cell *cell, struct comparison comparison)
+{
+    double busy = cell->computing + cell->waiting + cell->io;
+    double off = fmax(cell_held(cell), cell->queued);
+    comparison.actual *= busy > 0 ? (float)fmax(0, 1 - off / busy) : 1;
+
+    /* Much time off the CPU falls unevenly on fragments, and leaves caches cold. */
+    return off > 0.15 * busy ? (struct comparison){0} : comparison;
+}
+
+static void add(struct comparison *sum, struct comparison part)
+{
+    sum->actual += part.actual;
+    sum->quiet += part.quiet;
+}
+
+static double speed_of(struct comparison sum)
+{
+    return sum.actual > 0 ? sum.quiet / sum.actual : NAN;
+}
+
+static double probe_quantile(const struct track *track, struct columns columns, size_t offset,
+                             double share)
+{
+    sample_list times = {0};
+    for (size_t column = columns.first; column < columns.end; column++) {
+        float time = *(const float *)((const char *)&track->cells[column] + offset);
+        samples_add(&times, time, time > 0);
+    }
+    double time = times.count >= 4 ? samples_quantile(&times, share) : NAN;
+    free(times.items);
+    return time;
+}
+
+static double mean_foreign(const float *foreign, size_t first, size_t end)
+{
+    double sum = 0;
+    double count = 0;
+    for (size_t column = first; column < end; column++) {
+        sum += isnan(foreign[column]) ? 0 : foreign[column];
+        count += !isnan(foreign[column]);
+    }
+    return count > 0 ? sum / count : NAN;
+}
+
+static double foreign_rise(const struct workings *workings, const struct track *track,
+                           struct columns columns)
+{
+    const struct grid *grid = &workings->grid;
+    const float *foreign = workings->foreign[workings->members.items[track->member].host];
+    struct columns gap =
+        grid_around(grid, columns.first, columns.end, grid_span(grid, NEIGHBOUR_GAP_S));
+    struct columns far = grid_around(grid, gap.first, gap.end, grid_span(grid, NEIGHBOUR_SPAN_S));
+    return mean_foreign(foreign, columns.first, columns.end) -
+           fmax(mean_foreign(foreign, far.first, gap.first),
+                mean_foreign(foreign, gap.end, far.end));
+}
+
+static void add_paging_symptoms(struct symptoms *symptoms, const struct grid *grid,
+                                const struct track *track, struct columns columns)
+{
+    struct {
+        double running, system, faults;
+    } sums[2] = {0}, *outside = &sums[0], *inside = &sums[1];
+    for (size_t column = 0; column < grid->columns; column++) {
+        const struct cell *cell = &track->cells[column];
+        bool within = column >= columns.first && column < columns.end;
+        if (cell->computation.actual <= 0)
+            continue;
+        sums[within].running += cell->running;
+        sums[within].system += cell->system;
+        sums[within].faults += cell->minor_faults;
+    }
+    symptoms->system_excess_s =
+        inside->system - outside->system * inside->running / outside->running;
+    symptoms->fault_rise =
+        inside->faults / inside->running / ((outside->faults + 1) / outside->running);
+}
+
+struct symptoms symptoms_of(const struct workings *workings, const struct track *track,
+                            struct columns columns)
+{
+    struct comparison all = {0}, counted = {0}, cycles = {0};
+    for (size_t column = columns.first; column < columns.end; column++) {
+        const struct cell *cell = &track->cells[column];
+        struct cell direct = *cell;
+        for (enum cause cause = CAUSE_PAGING; cause < CAUSES; cause++)
+            direct.held[cause] = 0; /* what this step itself has found */
+        struct comparison part = on_cpu(&direct, cell->counted);
+        add(&all, on_cpu(&direct, cell->computation));
+        add(&counted, part);
+        if (part.actual > 0)
+            add(&cycles, cell->cycles);
+    }
+    bool has_counts = counted.actual > all.actual / 10;
+    struct symptoms symptoms = {
+        .speed = speed_of(all),
+        .excess_s = all.actual - all.quiet,
+        .counted_speed = has_counts ? speed_of(counted) : NAN,
+        .clock_speed = has_counts ? speed_of(counted) / speed_of(cycles) : NAN,
+        .arithmetic_speed =
+            track->arithmetic_ns /
+            probe_quantile(track, columns, offsetof(struct cell, arithmetic_ns), 0.5),
+        .memory_speed = track->memory_ns /
+                        probe_quantile(track, columns, offsetof(struct cell, memory_ns), 0.5),
+        .foreign_cpus = foreign_rise(workings, track, columns),
+    };
+    add_paging_symptoms(&symptoms, &workings->grid, track, columns);
+    return symptoms;
+}
+
+/* The cause, or CAUSES if there is no evidence; and the slowest speed that the evidence bears. */
+static enum cause diagnose(const struct symptoms *symptoms, double *speed)
+{
+    *speed = symptoms->speed;
+    if (symptoms->fault_rise > FAULT_RISE &&
+        symptoms->system_excess_s > KERNEL_SHARE * symptoms->excess_s)
+        return CAUSE_PAGING;
+    if (!isnan(symptoms->counted_speed)) {
+        *speed = symptoms->counted_speed;
+        if (symptoms->counted_speed > SLOW)
+            return CAUSES;
+        bool by_clock = 1 - symptoms->clock_speed > (1 - symptoms->counted_speed) / 2;
+        return by_clock || symptoms->arithmetic_speed < SLOW_ARITHMETIC ? CAUSE_SLOW_CPU
+                                                                        : CAUSE_SLOW_MEMORY;
+    }
+    if (symptoms->arithmetic_speed < SLOW_ARITHMETIC) {
+        /* Code suffers unevenly from a slow core, but a slight one does not explain double work. */
+        *speed = fmax(*speed, symptoms->arithmetic_speed * symptoms->arithmetic_speed);
+        return CAUSE_SLOW_CPU;
+    }
+    if (symptoms->memory_speed < SLOW_MEMORY) {
+        *speed = fmax(*speed, symptoms->memory_speed * symptoms->memory_speed);
+        return CAUSE_SLOW_MEMORY;
+    }
+    return symptoms->foreign_cpus > NEIGHBOUR_CPUS ? CAUSE_SLOW_MEMORY : CAUSES;
+}
+
+static void explain(struct workings *workings, struct track *track, struct columns columns)
+{
+    struct symptoms symptoms = symptoms_of(workings, track, columns);
+    double speed;
+    enum cause cause = diagnose(&symptoms, &speed);
+    if (cause == CAUSES) {
+        *ARRAY_ADD(&workings->unexplained) =
+            (struct slowdown){(size_t)(track - workings->tracks.items), columns.first, columns.end,
+                              symptoms.excess_s, !isnan(symptoms.counted_speed)};
+        return;
+    }
+    for (size_t column = columns.first; column < columns.end; column++) {
+        struct cell *cell = &track->cells[column];
+        cell->held[cause] +=
+            (float)(fmax(0, cell->computing - cell_held(cell)) * fmax(0, 1 - speed));
+    }
+}
+
+static double speed_near(const struct grid *grid, const struct track *track, size_t column,
+                         size_t reach)
+{
+    struct columns near = grid_around(grid, column, column + 1, reach);
+    struct comparison all = {0}, counted = {0};
+    for (size_t i = near.first; i < near.end; i++) {
+        add(&all, on_cpu(&track->cells[i], track->cells[i].computation));
+        add(&counted, on_cpu(&track->cells[i], track->cells[i].counted));
+    }
+    /* A sliver of judged time says nothing about the thread. */
+    double enough = 0.1 * (double)(near.end - near.first) * grid->width_s;
+    return fmin(all.actual > enough ? speed_of(all) : NAN,
+                counted.actual > enough ? speed_of(counted) : NAN);
+}
+
+/* Smoothing widens a stretch, so its ends are drawn in to the columns that are slow themselves. */
+static void explain_track(struct workings *workings, struct track *track)
+{
+    const struct grid *grid = &workings->grid;
+    size_t reach = grid_span(grid, SMOOTHING_S);
+    for (size_t next = 0; next < grid->columns;) {
+        struct columns slow = {next, next};
+        for (size_t column = next; column < grid->columns && column <= slow.end + reach; column++)
+            if (speed_near(grid, track, column, reach) < SLOW)
+                slow.end = column + 1;
+            else if (slow.end == slow.first)
+                break;
+        next = slow.end + 1;
+        while (slow.first < slow.end && !(speed_near(grid, track, slow.first, 0) < SLOW))
+            slow.first++;
+        while (slow.first < slow.end && !(speed_near(grid, track, slow.end - 1, 0) < SLOW))
+            slow.end--;
+        if (slow.end - slow.first >= grid_span(grid, SHORTEST_S))
+            explain(workings, track, slow);
+    }
+}
+
+void slowdowns_explain(struct study *study)
+{
+    struct workings *workings = study->workings;
+    struct columns all = {0, workings->grid.columns};
+    FOR_EACH (track, &workings->tracks) {
+        /* Below the median, so that a disturbance may last for most of the run. */
+        track->arithmetic_ns =
+            probe_quantile(track, all, offsetof(struct cell, arithmetic_ns), 0.3);
+        track->memory_ns = probe_quantile(track, all, offsetof(struct cell, memory_ns), 0.3);
+        explain_track(workings, track);
+    }
+}

@@ -1,0 +1,18 @@
+/* What can be said about a stretch in which a thread computed slowly while it had its CPU. */
+#pragma once
+
+#include "analysis/workings.h"
+
+/* Speeds are shares of the usual one, and NaN where nothing was measured. */
+struct symptoms {
+    double speed;    /* of the fragments, whatever their work */
+    double excess_s; /* that they took, beyond time off the CPU */
+    double counted_speed, clock_speed;
+    double arithmetic_speed, memory_speed;
+    double foreign_cpus; /* more than just before and after */
+    double system_excess_s;
+    double fault_rise; /* minor faults a second, as a multiple of the usual */
+};
+
+struct symptoms symptoms_of(const struct workings *workings, const struct track *track,
+                            struct columns columns);

@@ -1,0 +1,165 @@
+/*
+ * All the facts about one recording, for views to show. Times are seconds from the start of the
+ * run; a figure that could not be measured is NaN. Everything belongs to the study.
+ */
+#pragma once
+
+#include "analysis/symbols.h"
+#include "base/index.h"
+#include "base/statistics.h"
+
+enum cause {
+#define CAUSE(constant, name) CAUSE_##constant,
+#include "analysis/causes.def"
+#undef CAUSE
+    CAUSES
+};
+
+const char *cause_name(enum cause cause);
+
+typedef ARRAY(size_t) number_list;
+
+/* A tapped call at one place in the user's code, summed over ranks. */
+struct site {
+    const char *call;
+    enum call_kind kind;
+    struct location location;
+    uint64_t count, bytes;
+    double time_s;
+};
+
+/* The same, summed over places. */
+struct call_total {
+    const char *name;
+    enum call_kind kind;
+    uint64_t count, bytes;
+    double time_s;
+};
+
+/* The code between two consecutive sites, summed over ranks. */
+struct computation {
+    size_t from, to;
+    uint64_t count;
+    double time_s;
+    uint64_t counted, instructions,
+        cycles; /* executions whose counters were read, and their sums */
+};
+
+/* How the run time of some threads divides. */
+struct time_split {
+    double computing, mpi, io, waiting;
+};
+
+struct rank {
+    uint64_t world, number;
+    size_t host;
+    uint64_t pid;
+    number_list tracks;
+    struct time_split time; /* of its first thread, from the end of MPI_Init */
+};
+
+/* Where a finding or change slowed the program most. */
+struct slowed {
+    bool known, is_call;
+    size_t from, to; /* sites; `to` alone for a call */
+    double speed;    /* as a share of the usual one */
+};
+
+/* What a cause rests on. Only the figures that bear on it are not NaN. */
+struct evidence {
+    double held_s;        /* for which the worst thread was kept from its work */
+    double faults;        /* major ones, or if there were none, minor ones */
+    double probe_speed;   /* of the recorder's fixed work, as a share of the usual */
+    double foreign_cpus;  /* how many more CPUs other processes kept busy */
+    double counted_speed; /* of executions with the same number of instructions */
+    double clock_speed;   /* cycles a second, as a share of the usual */
+};
+
+struct finding {
+    enum cause cause;
+    number_list ranks;
+    struct interval when;
+    double lost_s;
+    bool steady;     /* slower than its peers throughout, and not than itself at other times */
+    size_t bursts;   /* separate stretches */
+    double period_s; /* between them, if they are regular */
+    int cpu;         /* or -1 */
+    struct {
+        const char *name; /* null if none was seen */
+        uint64_t pid;
+        double share; /* of one CPU */
+    } culprit;
+    const char *file; /* or null */
+    size_t victims;   /* other ranks that waited for it */
+    struct slowed slowed;
+    struct evidence evidence;
+};
+
+/* A slowdown with no evidence of a disturbance. It is not counted as lost. */
+struct change {
+    number_list ranks;
+    struct interval when;
+    double excess_s;
+    bool more_work; /* as counters showed; otherwise the reason is unknown */
+    struct slowed slowed;
+};
+
+struct warning {
+    const char *kind, *message;
+};
+
+/* Where a rank that never ended was last seen. */
+struct unfinished {
+    size_t rank, site;
+    bool inside; /* the call at `site`; otherwise past it */
+    double since_s;
+};
+
+struct study {
+    const char *directory;
+    ARRAY(const char *) command;
+    double start_unix_s, wall_s;
+    bool complete, uses_mpi, bytes_known;
+    bool launch_ended;
+    int exit_status, signal;
+    const char *no_counters; /* why there are none; null if there are */
+    size_t worlds, threads;
+    ARRAY(const char *) hosts;
+    ARRAY(struct rank) ranks; /* by world and number */
+
+    double coverage;
+    double lost_s;                  /* to the findings */
+    double minor_lost_s;            /* to disturbances too small to list */
+    ARRAY(struct finding) findings; /* largest first, like the lists below */
+    ARRAY(struct change) changes;
+    ARRAY(struct warning) warnings;
+    ARRAY(struct unfinished) unfinished;
+
+    struct {
+        double parallel, load_balance, communication;
+    } efficiency;
+    struct time_split time; /* summed over the threads that work */
+    ARRAY(struct call_total) calls;
+    ARRAY(struct site) sites; /* in no order, since others refer to them by number */
+    number_list top_sites;    /* those that are calls of the program */
+    ARRAY(struct computation) computations;
+
+    struct workings *workings; /* the analysis's own */
+};
+
+/* Returns null if the recording cannot be read. Stores the names that it finds, if it may. */
+struct study *study_open(const char *directory, struct error *error);
+void study_close(struct study *study);
+
+/* One rank over a stretch of the run. A speed is NaN where no fragment could be judged. */
+struct performance {
+    double computation, communication; /* quiet time over actual time, at most 1 */
+    double computation_covered_s, communication_covered_s;
+    double held; /* the share of the stretch for which a disturbance held its worst thread up */
+    bool present;
+};
+
+struct performance study_performance(const struct study *study, size_t rank, struct interval when);
+
+/* How often one rank called each of `sites`, and how many computations it has between them. */
+size_t study_rank_graph(const struct study *study, size_t rank, uint64_t *site_counts);

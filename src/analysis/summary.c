@@ -1,0 +1,124 @@
+/* Where the time went: coverage, the efficiencies of the POP project, and totals by call. */
+#include "analysis/workings.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Computation this brief between two polls is part of the wait, as the recorder has it too. */
+static const double POLLING_S = 0.4e-6;
+
+/* A thread with less of the busiest one's CPU time is a housekeeper, not a worker. */
+static const double WORKER = 0.05;
+
+static double *account_for(const struct study *study, const struct group *group,
+                           struct time_split *time)
+{
+    if (!group->computation)
+        return group->kind == CALL_IO     ? &time->io
+               : call_is_mpi(group->kind) ? &time->mpi
+                                          : &time->waiting;
+    bool polling = group->kind == CALL_POLL && study->sites.items[group->from].kind == CALL_POLL &&
+                   group->time_s < POLLING_S * (double)group->count;
+    return polling ? &time->mpi : &time->computing;
+}
+
+static double total_of(struct time_split time)
+{
+    return time.computing + time.mpi + time.io + time.waiting;
+}
+
+static void split_time(struct study *study)
+{
+    double covered = 0, all = 0;
+    FOR_EACH (track, &study->workings->tracks) {
+        FOR_EACH (group, &track->groups) {
+            if (group->is_edge || group->is_counted)
+                continue;
+            *account_for(study, group, &track->time) += group->time_s;
+            if (group->computation || group->kind != CALL_THREAD_WAIT) {
+                all += group->time_s;
+                covered += group->count >= ENOUGH_EXECUTIONS ? group->time_s : 0;
+            }
+        }
+        /* The later threads of a process also sleep in calls that are not tapped. */
+        double awake = track->running_s;
+        for (size_t column = 0; column < study->workings->grid.columns; column++)
+            awake += fmax(track->cells[column].queued, cell_held(&track->cells[column]));
+        double asleep = track->is_first ? 0 : fmax(0, track->time.computing - awake);
+        track->time.computing -= asleep;
+        track->time.waiting += asleep;
+    }
+    study->coverage = all > 0 ? covered / all : NAN;
+    FOR_EACH (rank, &study->ranks)
+        rank->time = study->workings->tracks.items[rank->tracks.items[0]].time;
+}
+
+static void find_efficiency(struct study *study)
+{
+    double busiest = 0;
+    FOR_EACH (track, &study->workings->tracks)
+        busiest = fmax(busiest, track->running_s);
+    double useful = 0, most_useful = 0, run_time = 0, workers = 0;
+    FOR_EACH (track, &study->workings->tracks) {
+        run_time = fmax(run_time, total_of(track->time));
+        if (track->running_s < WORKER * busiest && !(study->uses_mpi && track->is_first))
+            continue;
+        useful += track->time.computing + track->time.io;
+        most_useful = fmax(most_useful, track->time.computing + track->time.io);
+        workers++;
+        study->time.computing += track->time.computing;
+        study->time.mpi += track->time.mpi;
+        study->time.io += track->time.io;
+        study->time.waiting += track->time.waiting;
+    }
+    /* Several worlds, or a script's programs, need not run side by side, so nothing is balanced. */
+    bool one_team = study->worlds == 1 && study->workings->members.count == study->ranks.count;
+    study->efficiency.load_balance = one_team ? useful / workers / most_useful : NAN;
+    study->efficiency.communication = one_team ? most_useful / run_time : NAN;
+    study->efficiency.parallel = study->efficiency.load_balance * study->efficiency.communication;
+}
+
+static int calls_by_time(const void *a, const void *b)
+{
+    return ORDER(((const struct call_total *)b)->time_s, ((const struct call_total *)a)->time_s);
+}
+
+static int computations_by_time(const void *a, const void *b)
+{
+    return ORDER(((const struct computation *)b)->time_s, ((const struct computation *)a)->time_s);
+}
+
+static int sites_by_time(const void *a, const void *b, void *sites)
+{
+    const struct site *all = sites;
+    return ORDER(all[*(const size_t *)b].time_s, all[*(const size_t *)a].time_s);
+}
+
+static void rank_calls(struct study *study)
+{
+    struct index names = {0};
+    FOR_EACH (site, &study->sites) {
+        if (site->kind == CALL_NONE || !site->count)
+            continue;
+        *ARRAY_ADD(&study->top_sites) = (size_t)(site - study->sites.items);
+        size_t number = index_add(&names, (uintptr_t)site->call);
+        if (number == study->calls.count)
+            *ARRAY_ADD(&study->calls) = (struct call_total){site->call, site->kind};
+        study->calls.items[number].count += site->count;
+        study->calls.items[number].bytes += site->bytes;
+        study->calls.items[number].time_s += site->time_s;
+    }
+    index_free(&names);
+    ARRAY_SORT(&study->calls, calls_by_time);
+    ARRAY_SORT(&study->computations, computations_by_time);
+    if (study->top_sites.count)
+        qsort_r(study->top_sites.items, study->top_sites.count, sizeof *study->top_sites.items,
+                sites_by_time, study->sites.items);
+}
+
+void summary_add_up(struct study *study)
+{
+    split_time(study);
+    find_efficiency(study);
+    rank_calls(study);
+}

@@ -1,0 +1,210 @@
+/* Resamples windows into the grid, and finds in them the time that threads were kept off a CPU. */
+#include "analysis/workings.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* No disk takes longer for a page, so one stray fault cannot claim a program's own sleep. */
+static const double LONGEST_FAULT_S = 0.02;
+
+/* The recorder's figure for the host's load describes a span that is centred about this long ago.
+ */
+static const double LOAD_LAG_S = 0.2;
+
+/* A hold-up smaller than this part of a window does not say when a disturbance began. */
+static const double NOTICEABLE = 0.1;
+
+/* Steal and throttling are read less often than windows close, so they are used up as needed. */
+struct credit {
+    double stolen_s, throttled_s;
+};
+
+static double seconds(uint64_t microseconds)
+{
+    return (double)microseconds * 1e-6;
+}
+
+static double draw(double *credit, double wanted)
+{
+    double drawn = fmin(*credit, wanted);
+    *credit = (*credit - drawn) / 2;
+    return drawn;
+}
+
+/* Each cause takes what it can prove of the time off the CPU; the rest is the program's sleep. */
+static void find_holdups(const struct window_row *window, const struct activity_row *activity,
+                         struct credit *credit, double *held)
+{
+    double queued = fmin(seconds(activity->queued_us), seconds(window->length_us));
+    double wanted =
+        fmax(queued, seconds(activity->off_cpu_us) - seconds(activity->synchronisation_us) -
+                         seconds(activity->io_us));
+    credit->throttled_s += seconds(window->throttled_us);
+    credit->stolen_s += seconds(activity->stolen_us);
+
+    held[CAUSE_THROTTLED] = draw(&credit->throttled_s, wanted);
+    held[CAUSE_PREEMPTED] = fmin(queued, wanted - held[CAUSE_THROTTLED]);
+    double rest = wanted - held[CAUSE_THROTTLED] - held[CAUSE_PREEMPTED];
+    if (window->stopped_us && !window->throttled_us) {
+        /* A stop also holds up a thread that is in I/O, or spins in a wait. */
+        held[CAUSE_STOPPED] = fmin(seconds(window->stopped_us),
+                                   fmax(rest, seconds(activity->off_cpu_us) - queued -
+                                                  seconds(activity->synchronisation_us)));
+        rest = fmax(0, rest - held[CAUSE_STOPPED]);
+    }
+    held[CAUSE_STEAL] = draw(&credit->stolen_s, rest);
+    held[CAUSE_PAGING] =
+        fmin(rest - held[CAUSE_STEAL], (double)activity->major_faults * LONGEST_FAULT_S);
+}
+
+static void note_onset(struct cell *cell, struct interval column, struct interval when)
+{
+    if (cell->ending <= cell->onset)
+        cell->onset = (float)fmax(column.start, when.start);
+    cell->ending = (float)fmin(column.end, when.end);
+}
+
+static void add_activity(const struct grid *grid, struct track *track, struct interval when,
+                         const struct activity_row *activity, const double *held)
+{
+    double length = when.end - when.start;
+    double running = fmax(0, length - seconds(activity->off_cpu_us));
+    double waiting =
+        fmin(length, seconds(activity->communication_us) + seconds(activity->synchronisation_us));
+    double io = fmin(length - waiting, seconds(activity->io_us));
+    double all_held = 0;
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        all_held += held[cause];
+    track->running_s += running;
+
+    struct columns columns = grid_columns(grid, when);
+    for (size_t column = columns.first; column < columns.end; column++) {
+        struct cell *cell = &track->cells[column];
+        double share = grid_share(grid, column, when);
+        cell->running += (float)(share * running);
+        cell->queued += (float)(share * held[CAUSE_PREEMPTED]);
+        cell->system += (float)(share * seconds(activity->system_us));
+        cell->computing += (float)(share * (length - waiting - io));
+        cell->waiting += (float)(share * waiting);
+        cell->io += (float)(share * io);
+        cell->meetings += (float)(share * (double)activity->meetings);
+        cell->minor_faults += (float)(share * (double)activity->minor_faults);
+        cell->major_faults += (float)(share * (double)activity->major_faults);
+        for (enum cause cause = 0; cause < CAUSES; cause++)
+            cell->held[cause] += (float)(share * held[cause]);
+        if (all_held > NOTICEABLE * length)
+            note_onset(cell, grid_interval(grid, column, column + 1), when);
+        if (share * length < fmin(length, grid->width_s) / 3)
+            continue;
+        cell->cpu = (int)lesser(activity->cpu, INT32_MAX);
+        if (activity->arithmetic_probe_ns)
+            cell->arithmetic_ns = (float)activity->arithmetic_probe_ns;
+        if (activity->memory_probe_ns)
+            cell->memory_ns = (float)activity->memory_probe_ns;
+    }
+}
+
+static void add_host_load(struct workings *workings, size_t host, struct interval when,
+                          const struct window_row *window)
+{
+    when = (struct interval){when.start - LOAD_LAG_S, when.end - LOAD_LAG_S};
+    struct columns columns = grid_columns(&workings->grid, when);
+    for (size_t column = columns.first; window->host_busy_percent && column < columns.end; column++)
+        workings->foreign[host][column] = (float)(window->host_busy_percent - 1) / 100;
+}
+
+static void read_windows(struct study *study, const struct member *member,
+                         const struct stream *stream)
+{
+    struct workings *workings = study->workings;
+    struct credit *credits = memory_zeroed(member->lanes.count, sizeof *credits);
+    const struct activity_row *activity = stream->tables.activity.items;
+    for (size_t i = 0; i < stream->tables.window.count; i++) {
+        const struct window_row *window = &stream->tables.window.items[i];
+        double start = member_time(member, stream->window_starts.items[i]);
+        struct interval when = {start, start + seconds(window->length_us)};
+        add_host_load(workings, member->host, when, window);
+        for (uint64_t left = window->activities; left; left--, activity++) {
+            struct track *track = member_track(study, member, activity->lane);
+            if (!track)
+                continue;
+            /* While MPI starts, ranks and the launcher's daemons compete as a matter of course. */
+            double held[CAUSES] = {0};
+            if (when.end > member->ready_s + 0.01)
+                find_holdups(window, activity,
+                             &credits[track - &workings->tracks.items[member->first_track]], held);
+            add_activity(&workings->grid, track, when, activity, held);
+        }
+    }
+    free(credits);
+}
+
+/* Runtimes bind threads soon after they start, so the longest binding is the one that matters. */
+static void read_bindings(struct study *study, struct member *member, const struct tables *tables)
+{
+    struct span {
+        double until, longest;
+    } *spans = memory_zeroed(member->lanes.count, sizeof *spans);
+    for (size_t i = tables->lane.count; i--;) {
+        const struct lane_row *row = &tables->lane.items[i];
+        struct track *track = member_track(study, member, row->id);
+        struct span *span = &spans[track - &study->workings->tracks.items[member->first_track]];
+        double since = member_time(member, row->since_ns);
+        double length = (track->cpus ? span->until : member->life.end) - since;
+        if (!track->cpus || length > span->longest) {
+            track->cpus = study_keep(study, row->cpus);
+            span->longest = length;
+        }
+        span->until = since;
+        member->host_cpus = greater(member->host_cpus, row->host_cpus);
+        member->remote_permille =
+            member->remote_permille ? member->remote_permille : row->remote_permille;
+    }
+    free(spans);
+}
+
+static void read_neighbours(struct study *study, const struct member *member,
+                            const struct tables *tables)
+{
+    FOR_EACH (row, &tables->neighbour) {
+        double start = member_time(member, row->start_ns);
+        *ARRAY_ADD(&study->workings->neighbours) =
+            (struct neighbour){member->host,
+                               {start, start + seconds(row->length_us)},
+                               row->pid,
+                               study_keep(study, row->name),
+                               seconds(row->cpu_us),
+                               (int)lesser(row->cpu, INT32_MAX) - 1};
+    }
+}
+
+void timeline_read(struct study *study)
+{
+    struct workings *workings = study->workings;
+    struct grid *grid = &workings->grid;
+    *grid = grid_for(isnan(study->start_unix_s) ? 0 : study->start_unix_s, study->wall_s,
+                     workings->tracks.count);
+    workings->foreign = memory_zeroed(study->hosts.count, sizeof *workings->foreign);
+    for (size_t host = 0; host < study->hosts.count; host++) {
+        workings->foreign[host] = memory_zeroed(grid->columns, sizeof **workings->foreign);
+        for (size_t column = 0; column < grid->columns; column++)
+            workings->foreign[host][column] = NAN;
+    }
+    FOR_EACH (track, &workings->tracks) {
+        track->cells = memory_zeroed(grid->columns, sizeof *track->cells);
+        struct interval life = workings->members.items[track->member].life;
+        for (size_t column = 0; column < grid->columns; column++)
+            track->cells[column].present =
+                (float)interval_overlap(life, grid_interval(grid, column, column + 1));
+    }
+    FOR_EACH (member, &workings->members) {
+        struct stream stream;
+        recording_read(workings->recording, BLOCK_PROCESS, member->writer, &stream);
+        read_windows(study, member, &stream);
+        read_bindings(study, member, &stream.tables);
+        read_neighbours(study, member, &stream.tables);
+        stream_free(&stream);
+    }
+}

@@ -1,0 +1,125 @@
+/* What a user should know that is no finding: a poor layout, and whatever the recording lacks. */
+#include "analysis/workings.h"
+
+#include "base/cpu_list.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Of the time that the job's threads wanted a CPU. */
+static const double SHARED = 0.1;
+static const double SHARED_LEAST_S = 0.1;
+
+enum {
+    REMOTE_PERMILLE = 600
+}; /* more than interleaving over two nodes gives */
+
+/* Takes over `message`. */
+static void warn(struct study *study, const char *kind, char *message)
+{
+    *ARRAY_ADD(&study->warnings) = (struct warning){kind, study_keep(study, message)};
+    free(message);
+}
+
+static void check_recording(struct study *study)
+{
+    const struct workings *workings = study->workings;
+    struct damage damage = recording_damage(workings->recording);
+    if (workings->note)
+        warn(study, "not_recorded", memory_copy_text(workings->note));
+    else if (!workings->members.count)
+        warn(study, "not_recorded",
+             memory_copy_text("No process was recorded. Rubato keeps MPI ranks, the program that "
+                              "it was asked to run, and others that use a second of CPU time."));
+    if (damage.bytes || damage.blocks)
+        warn(study, "damaged",
+             memory_format("Part of the recording is damaged or missing (%" PRIu64
+                           " bytes, %" PRIu64 " blocks); counts and times leave that part out.",
+                           damage.bytes, damage.blocks));
+    if (workings->missing_ranks)
+        warn(study, "missing_ranks",
+             memory_format("%" PRIu64 " of %" PRIu64
+                           " ranks left no data. Their hosts may not see the "
+                           "recording's directory, or they ran without Rubato.",
+                           workings->missing_ranks, workings->missing_ranks + study->ranks.count));
+    study->complete &= !damage.bytes && !damage.blocks && !workings->missing_ranks;
+    if (workings->unplaced_calls)
+        warn(study, "unplaced_calls",
+             memory_format("%" PRIu64
+                           " calls are counted but have no site: the program has more call "
+                           "paths than the recorder keeps.",
+                           workings->unplaced_calls));
+    if (workings->uncounted_calls)
+        warn(study, "uncounted_calls",
+             memory_format("%" PRIu64 " calls were not counted: the recorder ran out of memory.",
+                           workings->uncounted_calls));
+    if (!study->bytes_known)
+        warn(study, "unknown_mpi",
+             memory_copy_text("This MPI library is not one that Rubato knows, so calls are timed "
+                              "but their bytes and peers are unavailable."));
+    if (workings->largest_skew_s > 0)
+        warn(study, "clock_skew",
+             memory_format(
+                 "The hosts' clocks differ by up to %.1f s; they were aligned at MPI_Init.",
+                 workings->largest_skew_s));
+}
+
+static void check_sharing(struct study *study)
+{
+    double queued = 0, wanted = 0;
+    const struct track *worst = NULL;
+    FOR_EACH (track, &study->workings->tracks) {
+        queued += track->self_queued_s;
+        wanted += track->running_s + track->self_queued_s;
+        if (!worst || track->self_queued_s > worst->self_queued_s)
+            worst = track;
+    }
+    if (!worst || worst->self_queued_s < SHARED_LEAST_S ||
+        worst->self_queued_s < SHARED * (worst->running_s + worst->self_queued_s) ||
+        (queued < SHARED * wanted && worst->self_queued_s < SHARED * study->wall_s))
+        return;
+    const struct rank *rank = &study->ranks.items[worst->rank];
+    warn(study, "shared_cpu",
+         memory_format(
+             "The job's own ranks or threads share CPUs: one of rank %" PRIu64 " on %s (allowed "
+             "CPUs: %s) waited %.1f s for its turn. Use fewer of them, or bind each to a "
+             "core of its own.",
+             rank->number, study->hosts.items[rank->host], worst->cpus, worst->self_queued_s));
+}
+
+static void check_placement(struct study *study)
+{
+    size_t unbound = 0, remote = 0;
+    const struct member *farthest = NULL;
+    FOR_EACH (member, &study->workings->members) {
+        const char *list = study->workings->tracks.items[member->first_track].cpus;
+        cpu_set_t cpus;
+        unbound += list && cpu_list_parse(list, &cpus) && member->host_cpus > 1 &&
+                   (uint64_t)CPU_COUNT(&cpus) >= member->host_cpus;
+        remote += member->remote_permille > REMOTE_PERMILLE;
+        if (!farthest || member->remote_permille > farthest->remote_permille)
+            farthest = member;
+    }
+    if (unbound && study->uses_mpi && study->ranks.count > study->hosts.count)
+        warn(study, "unbound",
+             memory_format(
+                 "%zu of %zu ranks are not bound to CPUs, so the kernel may move them and "
+                 "their speed may vary. Try `mpirun --bind-to core` or `srun --cpu-bind=cores`.",
+                 unbound, study->ranks.count));
+    if (remote && farthest)
+        warn(study, "remote_memory",
+             memory_format("%zu of %zu ranks run far from their memory: rank %" PRIu64
+                           " has %.0f%% of it "
+                           "on other NUMA nodes. Bind ranks before they allocate.",
+                           remote, study->ranks.count, study->ranks.items[farthest->rank].number,
+                           fmin(100, (double)farthest->remote_permille / 10)));
+}
+
+void warnings_raise(struct study *study)
+{
+    check_recording(study);
+    check_sharing(study);
+    check_placement(study);
+}

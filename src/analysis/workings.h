@@ -1,0 +1,162 @@
+/*
+ * What the steps of the analysis share. study.c runs them in order; each reads the recording one
+ * process at a time, so memory follows the grid and not the recording.
+ */
+#pragma once
+
+#include "analysis/grid.h"
+#include "analysis/study.h"
+
+/* Executions that make a group repeat enough to be judged, as in Vapro. */
+enum {
+    ENOUGH_EXECUTIONS = 5
+};
+
+/* What one thread did in one column of the grid, in seconds unless said otherwise. */
+struct cell {
+    float present; /* its process was being recorded */
+    float running, queued, system;
+    float computing, waiting, io; /* on the clock, so with time off the CPU */
+    float held[CAUSES];
+    float meetings, minor_faults, major_faults; /* counts */
+    float onset, ending;            /* when the first hold-up began, and the last ended */
+    float arithmetic_ns, memory_ns; /* the probes; 0 where they did not run */
+    int cpu;                        /* plus one */
+
+    /* Executions that can be judged: their time, and what it is when quiet. */
+    struct comparison {
+        float actual, quiet;
+    } computation, counted, cycles, communication, file_io;
+    float listed_wait, usual_wait; /* of all waits with usage rows; of those with a reference */
+};
+
+static inline double cell_held(const struct cell *cell)
+{
+    double held = 0;
+    for (enum cause cause = 0; cause < CAUSES; cause++)
+        held += cell->held[cause];
+    return held;
+}
+
+/* One thread's executions of one fragment with one workload. */
+struct group {
+    uint64_t key; /* equal for the same work in other threads */
+    size_t from, to;
+    size_t parent; /* for a class of instructions, the whole computation's group; else itself */
+    bool computation;
+    enum call_kind kind; /* of `to` */
+    bool is_counted;     /* a class of instructions */
+    bool is_edge;        /* before MPI_Init, after MPI_Finalize, or no work of the program's */
+    uint64_t count;
+    double time_s;
+    double quiet_s, quiet_cycles; /* of one execution; NaN if it cannot be judged */
+    bool seen_quiet;              /* and not only worked out from disturbed ones */
+};
+
+/* A lane of the recording. */
+struct track {
+    size_t member, rank;
+    bool is_first;    /* of its process */
+    const char *cpus; /* where it was allowed to run for longest, or null */
+    ARRAY(struct group) groups;
+    struct cell *cells;
+    double running_s, self_queued_s; /* the second behind other threads of the job */
+    double arithmetic_ns, memory_ns; /* the probes' usual times, or NaN */
+    double steady_speed;             /* against its peers, if it is slow throughout; else NaN */
+    double steady_probe_speed;
+    struct time_split time;
+};
+
+struct member_fragment {
+    size_t track, group;
+    const char *file;
+    size_t computation; /* in the study's list */
+};
+
+/* A process that the study is about. */
+struct member {
+    size_t writer, rank, host;
+    uint64_t pid;
+    double offset_s; /* from its monotonic clock to the run's */
+    struct interval life;
+    double ready_s; /* before this it was still starting MPI */
+    bool ended;
+    uint64_t host_cpus, remote_permille;
+
+    struct index lanes; /* numbers its tracks, from `first_track` */
+    size_t first_track;
+    struct index fragment_ids;
+    ARRAY(struct member_fragment) fragments;
+};
+
+struct neighbour {
+    size_t host;
+    struct interval when;
+    uint64_t pid;
+    const char *name;
+    double cpu_s;
+    int cpu;
+};
+
+/* Adjacent columns in which one cause held one thread up. */
+struct episode {
+    size_t track;
+    enum cause cause;
+    size_t first, end;
+    double held_s, lost_s;
+};
+
+/* Adjacent columns in which a thread's computation was slow while it had its CPU. */
+struct slowdown {
+    size_t track, first, end;
+    double excess_s;
+    bool more_work;
+};
+
+struct workings {
+    struct recording *recording;
+    struct symbols *symbols;
+    struct index text_keys;
+    ARRAY(char *) texts;
+
+    ARRAY(struct member) members;
+    ARRAY(struct track) tracks;
+    ARRAY(struct neighbour) neighbours;
+    struct grid grid;
+    float **foreign; /* by host and column: CPUs that others kept busy, or NaN */
+    bool *disturbed; /* by column: some thread was off its CPU */
+    ARRAY(struct episode) episodes;
+    ARRAY(struct slowdown) unexplained;
+
+    /* For the warnings. */
+    const char *note;
+    uint64_t missing_ranks, unplaced_calls, uncounted_calls;
+    double largest_skew_s;
+};
+
+/* A copy that lasts as long as the study; one for each distinct text. */
+const char *study_keep(struct study *study, const char *text);
+
+static inline double member_time(const struct member *member, nanoseconds time)
+{
+    return (double)time * 1e-9 + member->offset_s;
+}
+
+/* Null for a lane that the process never described. */
+struct track *member_track(const struct study *study, const struct member *member, uint64_t lane);
+
+/* The steps. */
+void roster_read(struct study *study);
+void catalogue_read(struct study *study);
+void timeline_read(struct study *study);
+void contention_discount(struct study *study);
+void references_compare(struct study *study);
+void slowdowns_explain(struct study *study);
+void steady_faults_find(struct study *study);
+void transfers_judge(struct study *study);
+void episodes_grow(struct study *study);
+void losses_estimate(struct study *study);
+void findings_gather(struct study *study);
+void changes_gather(struct study *study);
+void summary_add_up(struct study *study);
+void warnings_raise(struct study *study);
