@@ -1,0 +1,71 @@
+/* rubato finish: at the end of a run, stores names in the recording and prints the verdict. */
+#include "cli/read/operand.h"
+#include "views/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Under a launcher rank 0 may end first. The others are usually milliseconds behind. */
+static const double PATIENCE_S = 1;
+
+struct finish {
+    const char *directory;
+    bool quiet;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct finish *finish = state->input;
+    if (key == 'q')
+        finish->quiet = true;
+    else if (key == ARGP_KEY_ARG)
+        operand_take(&finish->directory, argument, state);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp_option OPTIONS[] = {{"quiet", 'q', NULL, 0, "Print no verdict"}, {0}};
+
+static const struct argp PARSER = {OPTIONS, parse_option, "[DIR]",
+                                   "Stores names and lines in a recording, and prints the verdict. "
+                                   "`rubato run` does this by itself."};
+
+static double now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static const char *relative(const char *path)
+{
+    char *here = getcwd(NULL, 0);
+    size_t length = here ? strlen(here) : 0;
+    bool below = length && !strncmp(path, here, length) && path[length] == '/';
+    free(here);
+    return below ? path + length + 1 : path;
+}
+
+int command_finish(int argc, char **argv)
+{
+    struct finish finish = {0};
+    operand_parse(&PARSER, argc, argv, &finish, &finish.directory);
+    double deadline_s = now_s() + PATIENCE_S;
+    struct study *study = operand_open(finish.directory);
+    for (useconds_t pause = 5000; study && study->uses_mpi && study->unfinished.count &&
+                                  !study->signal && !study->exit_status && now_s() < deadline_s;
+         pause *= 2) {
+        usleep(pause);
+        study_close(study);
+        study = operand_open(finish.directory);
+    }
+    if (!study)
+        return EXIT_FAILURE;
+    if (!finish.quiet)
+        text_verdict(study, relative(study->directory), stderr);
+    study_close(study);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,15 @@
+/* The DIR operand of the subcommands that read a recording. */
+#pragma once
+
+#include "analysis/study.h"
+#include "cli/command.h"
+
+/* For an argp parser's ARGP_KEY_ARG. */
+void operand_take(const char **directory, const char *argument, struct argp_state *state);
+
+/* Parses the command line, where the operand may also follow `--`. */
+void operand_parse(const struct argp *parser, int argc, char **argv, void *options,
+                   const char **directory);
+
+/* The newest recording here if `directory` is null. Returns null, having said why. */
+struct study *operand_open(const char *directory);

@@ -1,0 +1,221 @@
+#include "views/explanation.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* A probe slower than this is worth citing. */
+static const double SLOW_PROBE = 0.85;
+
+static const char *culprit(struct words *words, const struct finding *finding)
+{
+    return words_format(words, "%s (pid %" PRIu64 ")", finding->culprit.name, finding->culprit.pid);
+}
+
+static const char *cpu(struct words *words, const struct finding *finding)
+{
+    return finding->cpu < 0 ? "CPUs" : words_format(words, "CPU %d", finding->cpu);
+}
+
+static const char *held(struct words *words, const struct finding *finding)
+{
+    return words_duration(words, finding->evidence.held_s);
+}
+
+static const char *get_rid_of(struct words *words, const struct finding *finding)
+{
+    if (!finding->culprit.name)
+        return "ask for the node exclusively, or look at what else runs on it.";
+    return words_format(words, "ask for the node exclusively, or report %s to its administrator.",
+                        finding->culprit.name);
+}
+
+static struct explanation preempted(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        words_format(words, "Shared %s with %s", cpu(words, finding),
+                     finding->culprit.name ? culprit(words, finding)
+                                           : "a process that was too brief or hidden to be named"),
+        words_format(words, "it was ready to run but kept off its CPU for %s",
+                     held(words, finding)),
+        .advice = get_rid_of(words, finding)};
+}
+
+static struct explanation throttled(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        "Used up the CPU quota of its cgroup",
+        words_format(words, "the kernel throttled it for %s", held(words, finding)),
+        .advice =
+            "ask for as many CPUs as the job has busy threads, or raise the container's limit."};
+}
+
+static struct explanation steal(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        words_format(words, "The hypervisor gave %s to another virtual machine",
+                     cpu(words, finding)),
+        words_format(words, "the kernel counted %s of steal time", held(words, finding)),
+        .advice = "use dedicated cores, or move to another host."};
+}
+
+static struct explanation stopped(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        "Was stopped by a signal, a debugger or the scheduler",
+        words_format(words, "the whole process stood still for %s", held(words, finding)),
+        .advice = "ask whether the batch system suspends jobs in this queue."};
+}
+
+static struct explanation paging(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        "Waited for the kernel to supply pages of memory",
+        words_format(words, "%s page faults held it up for %s",
+                     words_count(words, (uint64_t)fmin(finding->evidence.faults, 0x1p62)),
+                     held(words, finding)),
+        .advice = "ask for more memory, or check what else uses the node's."};
+}
+
+static struct explanation io(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        words_format(words, "I/O on %s was slow", finding->file ? finding->file : "a file"),
+        words_format(words, "the same calls with the same bytes took %s longer than usual",
+                     held(words, finding)),
+        .advice = "check who else loads that file system, or use a local disk."};
+}
+
+static const char *speed_evidence(struct words *words, const struct finding *finding,
+                                  const char *probe)
+{
+    const struct evidence *evidence = &finding->evidence;
+    const char *usual = finding->steady ? "its speed on other ranks" : "its usual speed";
+    if (!isnan(evidence->counted_speed))
+        return words_format(
+            words, "the same instructions ran at %s of their usual speed, and the clock at %s",
+            words_percent(words, evidence->counted_speed),
+            words_percent(words, evidence->clock_speed));
+    if (evidence->probe_speed < SLOW_PROBE)
+        return words_format(words, "Rubato's own fixed %s ran at %s of %s", probe,
+                            words_percent(words, evidence->probe_speed), usual);
+    if (evidence->foreign_cpus > 0)
+        return words_format(
+            words, "it kept its CPU, and was slow just while others kept %.1f more CPUs busy",
+            evidence->foreign_cpus);
+    return "the same instructions take longer here than on other ranks";
+}
+
+static struct explanation slow_cpu(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        words_format(words,
+                     finding->steady ? "%s ran slower than those of other ranks" : "%s ran slowly",
+                     cpu(words, finding)),
+        speed_evidence(words, finding, "arithmetic"),
+        .advice =
+            "have the node checked for a low clock, a busy sibling thread or many interrupts."};
+}
+
+static struct explanation slow_memory(struct words *words, const struct finding *finding)
+{
+    const char *what =
+        finding->steady ? "Its memory was slower than that of other ranks" : "Memory was slow";
+    if (finding->culprit.name)
+        what = words_format(words, "Shared caches and memory with %s", culprit(words, finding));
+    return (struct explanation){
+        what, speed_evidence(words, finding, "memory probe"),
+        .advice = finding->steady ? "check the rank's NUMA binding, and the node's memory."
+                                  : get_rid_of(words, finding)};
+}
+
+static struct explanation network(struct words *words, const struct finding *finding)
+{
+    return (struct explanation){
+        "The network was slow",
+        words_format(words, "no rank was late, yet the same messages took %s longer",
+                     held(words, finding)),
+        .advice =
+            "report the time and hosts to the administrator, or ask for nodes on one switch."};
+}
+
+static struct explanation (*const EXPLAINERS[CAUSES])(struct words *, const struct finding *) = {
+    [CAUSE_PREEMPTED] = preempted, [CAUSE_THROTTLED] = throttled,     [CAUSE_STEAL] = steal,
+    [CAUSE_STOPPED] = stopped,     [CAUSE_PAGING] = paging,           [CAUSE_IO] = io,
+    [CAUSE_SLOW_CPU] = slow_cpu,   [CAUSE_SLOW_MEMORY] = slow_memory, [CAUSE_NETWORK] = network,
+};
+
+static const char *recurrence(struct words *words, const struct finding *finding)
+{
+    if (!isnan(finding->period_s))
+        return words_format(words, ", every %s", words_duration(words, finding->period_s));
+    return finding->bursts > 2 ? words_format(words, ", in %zu bursts", finding->bursts) : "";
+}
+
+static const char *victims(struct words *words, const struct finding *finding)
+{
+    if (!finding->victims)
+        return "";
+    bool all = finding->victims + finding->ranks.count == words->study->ranks.count;
+    if (all && finding->victims == 1)
+        return "; the other rank waited for it";
+    return words_format(words, all ? "; the other %s waited for it" : "; %s waited for it",
+                        words_plural(words, finding->victims, "rank"));
+}
+
+struct explanation explain_finding(struct words *words, const struct finding *finding)
+{
+    struct explanation explanation = EXPLAINERS[finding->cause](words, finding);
+    explanation.what = words_format(words, "%s%s%s.", explanation.what, recurrence(words, finding),
+                                    victims(words, finding));
+    explanation.slowed = explain_slowed(words, &finding->slowed);
+    return explanation;
+}
+
+const char *explain_slowed(struct words *words, const struct slowed *slowed)
+{
+    if (!slowed->known)
+        return NULL;
+    const struct site *site = &words->study->sites.items[slowed->to];
+    const char *where = slowed->is_call
+                            ? words_format(words, "%s in %s", site->call, words_place(words, site))
+                            : words_computation(words, slowed->from, slowed->to);
+    if (isnan(slowed->speed))
+        return where;
+    return words_format(words, "%s, at %s of its usual speed", where,
+                        words_percent(words, slowed->speed));
+}
+
+const char *explain_loss(struct words *words)
+{
+    const struct study *study = words->study;
+    if (!study->ranks.count)
+        return "Nothing was recorded, so there is no verdict.";
+    if (!study->findings.count)
+        return study->warnings.count || !study->complete
+                   ? "No time was lost to disturbances."
+                   : "No time was lost to disturbances: nothing to fix.";
+    return words_format(words, "Lost %s (%s) to %s.", words_duration(words, study->lost_s),
+                        words_percent(words, study->lost_s / study->wall_s),
+                        words_plural(words, study->findings.count, "disturbance"));
+}
+
+const char *explain_ending(struct words *words)
+{
+    const struct study *study = words->study;
+    if (study->complete)
+        return NULL;
+    if (study->signal)
+        return words_format(words, "Incomplete: the job was killed by signal %d (%s).",
+                            study->signal, strsignal(study->signal));
+    if (!study->unfinished.count)
+        return "Incomplete: part of the run is not in the recording.";
+    const char *ranks =
+        study->uses_mpi ? words_plural(words, study->unfinished.count, "rank") : "the program";
+    if (study->launch_ended)
+        return words_format(words,
+                            "Incomplete: %s crashed, aborted or was killed (exit status %d).",
+                            ranks, study->exit_status);
+    return words_format(
+        words, "Incomplete: %s never ended. The job was killed, or is still running.", ranks);
+}

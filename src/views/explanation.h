@@ -1,0 +1,22 @@
+/* The verdict and each finding in plain sentences, for every view that has words. */
+#pragma once
+
+#include "views/words.h"
+
+struct explanation {
+    const char *what;     /* happened */
+    const char *evidence; /* for it */
+    const char *slowed;   /* null if no fragment stands out */
+    const char *advice;
+};
+
+struct explanation explain_finding(struct words *words, const struct finding *finding);
+
+/* Null if no fragment stands out. */
+const char *explain_slowed(struct words *words, const struct slowed *slowed);
+
+/* "Lost 94 s (15%) to 2 disturbances.", or that nothing was. */
+const char *explain_loss(struct words *words);
+
+/* How a run that is not complete ended; null for one that is. */
+const char *explain_ending(struct words *words);

@@ -1,0 +1,236 @@
+#include "views/json.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "views/explanation.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+static json_t *text(const char *value)
+{
+    if (!value)
+        return json_null();
+    char *valid = text_valid(value);
+    json_t *json = json_string(valid);
+    free(valid);
+    return json;
+}
+
+/* To the nanosecond at most, which also keeps the digits of binary fractions out of the file. */
+static json_t *real(double value)
+{
+    return isfinite(value) ? json_real(fabs(value) < 1e6 ? round(value * 1e9) / 1e9 : value)
+                           : json_null();
+}
+
+static json_t *whole(uint64_t value)
+{
+    return json_integer((json_int_t)lesser(value, INT64_MAX));
+}
+
+static json_t *whole_if(bool known, uint64_t value)
+{
+    return known ? whole(value) : json_null();
+}
+
+struct member {
+    const char *key;
+    json_t *value;
+};
+
+static json_t *extend(json_t *object, const struct member *members)
+{
+    for (; members->key; members++)
+        json_object_set_new_nocheck(object, members->key, members->value);
+    return object;
+}
+
+#define EXTEND(object, ...) extend(object, (const struct member[]){__VA_ARGS__, {0}})
+#define OBJECT(...) EXTEND(json_object(), __VA_ARGS__)
+
+/* An array with `element` for each `item` of `array`. */
+#define MAP(item, array, element)                        \
+    ({                                                   \
+        json_t *item##_list = json_array();              \
+        FOR_EACH (item, array)                           \
+            json_array_append_new(item##_list, element); \
+        item##_list;                                     \
+    })
+
+static json_t *site_of(const struct study *study, size_t number)
+{
+    const struct site *site = &study->sites.items[number];
+    const struct location *location = &site->location;
+    return OBJECT({"call", text(site->kind == CALL_NONE ? NULL : site->call)},
+                  {"function", text(location->function)}, {"file", text(location->file)},
+                  {"line", whole_if(location->line, location->line)},
+                  {"module", text(location->module)},
+                  {"offset", whole_if(location->module && location->address, location->address)});
+}
+
+static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes)
+{
+    return whole_if(study->bytes_known || bytes || !call_is_mpi(kind), bytes);
+}
+
+static json_t *slowed_sites(const struct study *study, const struct slowed *slowed)
+{
+    json_t *sites = json_array();
+    if (slowed->known && !slowed->is_call)
+        json_array_append_new(sites, site_of(study, slowed->from));
+    if (slowed->known)
+        json_array_append_new(sites, site_of(study, slowed->to));
+    return sites;
+}
+
+/* What findings and changes share. `worlds` runs parallel to `ranks`. */
+static json_t *stretch_of(const struct study *study, const number_list *ranks, struct interval when,
+                          const struct slowed *slowed)
+{
+    struct index seen = {0};
+    json_t *hosts = json_array();
+    FOR_EACH (rank, ranks) {
+        size_t host = study->ranks.items[*rank].host;
+        if (index_add(&seen, host) == json_array_size(hosts))
+            json_array_append_new(hosts, text(study->hosts.items[host]));
+    }
+    index_free(&seen);
+    return OBJECT({"ranks", MAP(rank, ranks, whole(study->ranks.items[*rank].number))},
+                  {"worlds", MAP(rank, ranks, whole(study->ranks.items[*rank].world))},
+                  {"hosts", hosts}, {"start_s", real(when.start)}, {"end_s", real(when.end)},
+                  {"sites", slowed_sites(study, slowed)},
+                  {"speed", real(slowed->known ? slowed->speed : NAN)});
+}
+
+static json_t *culprit_of(const struct finding *finding)
+{
+    if (!finding->culprit.name)
+        return json_null();
+    return OBJECT({"name", text(finding->culprit.name)}, {"pid", whole(finding->culprit.pid)},
+                  {"cpus", real(finding->culprit.share)});
+}
+
+static json_t *finding_of(struct words *words, const struct finding *finding)
+{
+    const struct evidence *evidence = &finding->evidence;
+    struct explanation explanation = explain_finding(words, finding);
+    return EXTEND(
+        stretch_of(words->study, &finding->ranks, finding->when, &finding->slowed),
+        {"lost_s", real(finding->lost_s)}, {"cause", text(cause_name(finding->cause))},
+        {"culprit", culprit_of(finding)},
+        {"file", text(finding->cause == CAUSE_IO ? finding->file : NULL)},
+        {"cpu", whole_if(finding->cpu >= 0, (uint64_t)finding->cpu)},
+        {"victims", whole(finding->victims)}, {"steady", json_boolean(finding->steady)},
+        {"bursts", whole(finding->bursts)}, {"period_s", real(finding->period_s)},
+        {"evidence", OBJECT({"held_s", real(evidence->held_s)}, {"faults", real(evidence->faults)},
+                            {"probe_speed", real(evidence->probe_speed)},
+                            {"foreign_cpus", real(evidence->foreign_cpus)},
+                            {"counted_speed", real(evidence->counted_speed)},
+                            {"clock_speed", real(evidence->clock_speed)})},
+        {"message", text(explanation.what)}, {"advice", text(explanation.advice)});
+}
+
+static json_t *change_of(const struct study *study, const struct change *change)
+{
+    return EXTEND(stretch_of(study, &change->ranks, change->when, &change->slowed),
+                  {"excess_s", real(change->excess_s)},
+                  {"reason", text(change->more_work ? "more_work" : NULL)});
+}
+
+static json_t *run_of(const struct study *study)
+{
+    return OBJECT({"command", MAP(word, &study->command, text(*word))},
+                  {"start_unix_s", real(study->start_unix_s)}, {"wall_s", real(study->wall_s)},
+                  {"complete", json_boolean(study->complete)},
+                  {"exit_status",
+                   whole_if(study->launch_ended && !study->signal, (uint64_t)study->exit_status)},
+                  {"signal", whole_if(study->signal, (uint64_t)study->signal)},
+                  {"ranks", whole(study->ranks.count)}, {"worlds", whole(study->worlds)},
+                  {"threads", whole(study->threads)},
+                  {"hosts", MAP(host, &study->hosts, text(*host))},
+                  {"counters_missing", text(study->no_counters)}, {"energy_j", json_null()});
+}
+
+static json_t *time_of(json_t *object, struct time_split time)
+{
+    return EXTEND(object, {"compute_s", real(time.computing)}, {"mpi_s", real(time.mpi)},
+                  {"io_s", real(time.io)}, {"wait_s", real(time.waiting)});
+}
+
+static json_t *rank_of(const struct study *study, const struct rank *rank)
+{
+    struct performance performance = study_performance(study, (size_t)(rank - study->ranks.items),
+                                                       (struct interval){0, study->wall_s});
+    return time_of(OBJECT({"rank", whole(rank->number)}, {"world", whole(rank->world)},
+                          {"host", text(study->hosts.items[rank->host])}, {"pid", whole(rank->pid)},
+                          {"threads", whole(rank->tracks.count)},
+                          {"computation_speed", real(performance.computation)},
+                          {"communication_speed", real(performance.communication)}),
+                   rank->time);
+}
+
+static json_t *call_of(const struct study *study, const struct call_total *call)
+{
+    return OBJECT({"function", text(call->name)}, {"count", whole(call->count)},
+                  {"bytes", bytes_of(study, call->kind, call->bytes)},
+                  {"time_s", real(call->time_s)});
+}
+
+static json_t *site_total_of(const struct study *study, size_t number)
+{
+    const struct site *site = &study->sites.items[number];
+    return EXTEND(site_of(study, number), {"count", whole(site->count)},
+                  {"bytes", bytes_of(study, site->kind, site->bytes)},
+                  {"time_s", real(site->time_s)});
+}
+
+static json_t *computation_of(const struct study *study, const struct computation *computation)
+{
+    return OBJECT({"from", site_of(study, computation->from)},
+                  {"to", site_of(study, computation->to)}, {"count", whole(computation->count)},
+                  {"time_s", real(computation->time_s)}, {"counted", whole(computation->counted)},
+                  {"instructions", whole_if(computation->counted, computation->instructions)},
+                  {"cycles", whole_if(computation->counted, computation->cycles)});
+}
+
+static json_t *unfinished_of(const struct study *study, const struct unfinished *unfinished)
+{
+    const struct rank *rank = &study->ranks.items[unfinished->rank];
+    return OBJECT(
+        {"rank", whole(rank->number)}, {"world", whole(rank->world)},
+        {"host", text(study->hosts.items[rank->host])},
+        {"call", text(unfinished->inside ? study->sites.items[unfinished->site].call : NULL)},
+        {"since_s", real(unfinished->since_s)}, {"site", site_of(study, unfinished->site)});
+}
+
+void json_report(const struct study *study, FILE *out)
+{
+    struct words words = {study};
+    bool judged = study->ranks.count > 0;
+    json_t *report = OBJECT(
+        {"format", whole(1)}, {"run", run_of(study)}, {"coverage", real(study->coverage)},
+        {"lost_s", real(judged ? study->lost_s : NAN)},
+        {"minor_lost_s", real(judged ? study->minor_lost_s : NAN)},
+        {"findings", MAP(finding, &study->findings, finding_of(&words, finding))},
+        {"changes", MAP(change, &study->changes, change_of(study, change))},
+        {"warnings",
+         MAP(warning, &study->warnings,
+             OBJECT({"kind", text(warning->kind)}, {"message", text(warning->message)}))},
+        {"efficiency", OBJECT({"parallel", real(study->efficiency.parallel)},
+                              {"load_balance", real(study->efficiency.load_balance)},
+                              {"communication", real(study->efficiency.communication)})},
+        {"time", judged ? time_of(json_object(), study->time) : json_null()},
+        {"ranks", MAP(rank, &study->ranks, rank_of(study, rank))},
+        {"calls", MAP(call, &study->calls, call_of(study, call))},
+        {"sites", MAP(site, &study->top_sites, site_total_of(study, *site))},
+        {"computations",
+         MAP(computation, &study->computations, computation_of(study, computation))},
+        {"functions", json_array()}, {"regions", json_array()},
+        {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});
+    json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+    json_decref(report);
+    words_free(&words);
+}

@@ -1,0 +1,8 @@
+/* The rank by time strip of the text report. */
+#pragma once
+
+#include "views/words.h"
+
+#include <stdio.h>
+
+void strip_print(struct words *words, bool colour, FILE *out);

@@ -1,0 +1,96 @@
+#include "views/vapro.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* What Vapro writes for a second in which nothing could be judged. */
+static const double NOT_COVERED = -0.005;
+
+/* A year. Each second is a line in every file. */
+static const double LONGEST_RUN_S = 366 * 86400.0;
+
+/* Vapro names a site by its address. Sites that share one, or have none, get the next free. */
+static uint64_t *name_sites(const struct study *study)
+{
+    uint64_t *names = memory_zeroed(study->sites.count, sizeof *names);
+    struct index taken = {0};
+    for (size_t site = 0; site < study->sites.count; site++) {
+        uint64_t address = study->sites.items[site].location.address;
+        names[site] = address ? address : site;
+        while (index_add(&taken, names[site]) < site)
+            names[site]++;
+    }
+    index_free(&taken);
+    return names;
+}
+
+static void print_head(const struct study *study, size_t rank, const uint64_t *names, FILE *out)
+{
+    uint64_t *counts = memory_zeroed(study->sites.count, sizeof *counts);
+    size_t edges = study_rank_graph(study, rank, counts);
+    size_t vertices = 0;
+    for (size_t site = 0; site < study->sites.count; site++)
+        vertices += counts[site] > 0;
+    struct performance all = study_performance(study, rank, (struct interval){0, study->wall_s});
+    double computation = all.computation_covered_s;
+    double communication = all.communication_covered_s;
+    double wall_s = fmax(study->wall_s, 1e-9);
+
+    fprintf(out, "0 %d %lf %lf\n", (int)study->wall_s, computation, communication);
+    fprintf(out,
+            "{\"calc_covered_ratio\":%f,\"comm_covered_ratio\":%f,\"covered_calc_time\":%f,"
+            "\"covered_comm_time\":%f,\"edge_cnt\":%zu,\"total_covered_ratio\":%f,"
+            "\"total_run_time\":%f,\"vertex_cnt\":%zu}\n{",
+            computation / wall_s, communication / wall_s, computation, communication, edges,
+            (computation + communication) / wall_s, study->wall_s, vertices);
+    for (size_t site = 0; site < study->sites.count; site++)
+        if (counts[site])
+            fprintf(out, "\"%" PRIu64 "\":%" PRIu64 "%s", names[site], counts[site],
+                    --vertices ? "," : "");
+    fputs("}\n", out);
+    free(counts);
+}
+
+static bool write_log(const struct study *study, size_t rank, const uint64_t *names,
+                      bool communication, const char *path, struct error *error)
+{
+    FILE *out = fopen(path, "wxe");
+    if (!out)
+        return error_set(error, "cannot write %s: %m", path);
+    print_head(study, rank, names, out);
+    for (int second = 0; second < (int)study->wall_s; second++) {
+        struct performance performance =
+            study_performance(study, rank, (struct interval){second, second + 1});
+        double speed = communication ? performance.communication : performance.computation;
+        fprintf(out, "%lf \n", isnan(speed) ? NOT_COVERED : speed);
+    }
+    bool failed = ferror(out);
+    return (fclose(out) == 0 && !failed) || error_set(error, "cannot write %s: %m", path);
+}
+
+bool vapro_export(const struct study *study, const char *directory, struct error *error)
+{
+    if (!study->ranks.count)
+        return error_set(error, "%s holds no rank to export", study->directory);
+    if (study->wall_s > LONGEST_RUN_S)
+        return error_set(error, "cannot export %s: it spans over a year", study->directory);
+    uint64_t *names = name_sites(study);
+    bool done = true;
+    uint64_t first_of_world = 0, number = 0;
+    for (size_t rank = 0; done && rank < study->ranks.count; rank++) {
+        if (rank && study->ranks.items[rank].world != study->ranks.items[rank - 1].world)
+            first_of_world = number + 1;
+        number = first_of_world + study->ranks.items[rank].number;
+        for (int log = 2; done && log <= 3; log++) {
+            char *path = memory_format("%s/log%d_%" PRIu64 ".txt", directory, log, number);
+            done = write_log(study, rank, names, log == 3, path, error);
+            free(path);
+        }
+    }
+    free(names);
+    return done;
+}

@@ -1,0 +1,202 @@
+#include "views/words.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Runs at least this long are told in minutes. */
+static const double LONG_RUN_S = 120;
+
+enum {
+    MOST_RANGES = 6,
+    MOST_HOSTS = 3
+};
+
+void words_free(struct words *words)
+{
+    FOR_EACH (text, &words->texts)
+        free(*text);
+    free(words->texts.items);
+}
+
+const char *words_format(struct words *words, const char *format, ...)
+{
+    char text[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    char *printable = text_printable(text);
+    return *ARRAY_ADD(&words->texts) = printable;
+}
+
+/* With about three significant digits. */
+static const char *with_unit(struct words *words, double value, const char *unit)
+{
+    return words_format(words, "%.*f %s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
+}
+
+const char *words_duration(struct words *words, double time_s)
+{
+    if (!isfinite(time_s))
+        return "unknown";
+    if (time_s >= 0.1)
+        return with_unit(words, time_s, "s");
+    return time_s >= 1e-3 ? with_unit(words, time_s * 1e3, "ms")
+                          : with_unit(words, time_s * 1e6, "us");
+}
+
+const char *words_moment(struct words *words, double time_s)
+{
+    if (words->study->wall_s < LONG_RUN_S)
+        return words_format(words, "%.1f s", time_s);
+    double whole = round(time_s);
+    if (words->study->wall_s < 3600)
+        return words_format(words, "%02.0f:%02.0f", floor(whole / 60), fmod(whole, 60));
+    return words_format(words, "%.0f:%02.0f:%02.0f", floor(whole / 3600),
+                        fmod(floor(whole / 60), 60), fmod(whole, 60));
+}
+
+const char *words_interval(struct words *words, struct interval when)
+{
+    return words_format(words, "%s to %s", words_moment(words, when.start),
+                        words_moment(words, when.end));
+}
+
+const char *words_percent(struct words *words, double share)
+{
+    if (!isfinite(share))
+        return "unknown";
+    return words_format(words, "%.*f%%", share > 0 && share < 0.0095, 100 * share);
+}
+
+const char *words_count(struct words *words, uint64_t count)
+{
+    const char *tail = "";
+    for (; count >= 1000; count /= 1000)
+        tail = words_format(words, ",%03" PRIu64 "%s", count % 1000, tail);
+    return words_format(words, "%" PRIu64 "%s", count, tail);
+}
+
+const char *words_bytes(struct words *words, uint64_t bytes)
+{
+    static const char *const UNITS[] = {"kB", "MB", "GB", "TB", "PB", "EB"};
+    if (bytes < 1000)
+        return words_format(words, "%" PRIu64 " B", bytes);
+    size_t unit = 0;
+    double value = (double)bytes / 1000;
+    for (; value >= 999.5; unit++)
+        value /= 1000;
+    return with_unit(words, value, UNITS[unit]);
+}
+
+const char *words_plural(struct words *words, size_t count, const char *noun)
+{
+    return words_format(words, "%s %s%s", words_count(words, count), noun, count == 1 ? "" : "s");
+}
+
+const char *words_rank(struct words *words, size_t rank)
+{
+    const struct rank *known = &words->study->ranks.items[rank];
+    return words->study->worlds > 1
+               ? words_format(words, "%" PRIu64 ":%" PRIu64, known->world, known->number)
+               : words_format(words, "%" PRIu64, known->number);
+}
+
+static const char *rank_ranges(struct words *words, const number_list *ranks)
+{
+    const struct rank *all = words->study->ranks.items;
+    const char *text = "";
+    for (size_t first = 0, ranges = 0, last; first < ranks->count; first = last + 1, ranges++) {
+        if (ranges == MOST_RANGES)
+            return words_format(words, "%s and %zu more", text, ranks->count - first);
+        for (last = first; last + 1 < ranks->count; last++) {
+            const struct rank *here = &all[ranks->items[last]];
+            const struct rank *next = &all[ranks->items[last + 1]];
+            if (next->world != here->world || next->number != here->number + 1)
+                break;
+        }
+        text = words_format(words, "%s%s%s", text, ranges ? ", " : "",
+                            words_rank(words, ranks->items[first]));
+        if (last > first)
+            text = words_format(words, "%s-%" PRIu64, text, all[ranks->items[last]].number);
+    }
+    return text;
+}
+
+const char *words_ranks(struct words *words, const number_list *ranks)
+{
+    const struct study *study = words->study;
+    struct index hosts = {0};
+    const char *names = "";
+    FOR_EACH (rank, ranks) {
+        size_t host = study->ranks.items[*rank].host;
+        size_t known = hosts.count;
+        if (index_add(&hosts, host) == known && known < MOST_HOSTS)
+            names =
+                words_format(words, "%s%s%s", names, known ? ", " : "", study->hosts.items[host]);
+    }
+    if (hosts.count > MOST_HOSTS)
+        names = words_plural(words, hosts.count, "host");
+    index_free(&hosts);
+    if (!study->uses_mpi && study->ranks.count == 1)
+        return words_format(words, "on %s", names);
+    return words_format(words, "rank%s %s on %s", ranks->count > 1 ? "s" : "",
+                        rank_ranges(words, ranks), names);
+}
+
+const char *words_place(struct words *words, const struct site *site)
+{
+    const struct location *location = &site->location;
+    if (location->file && location->line)
+        return words_format(words, "%s:%" PRIu64, text_basename(location->file), location->line);
+    if (location->function)
+        return words_format(words, "%s", location->function);
+    if (location->module)
+        return words_format(words, "%s+0x%" PRIx64, text_basename(location->module),
+                            location->address);
+    return site->kind == CALL_NONE ? words_format(words, "%s", site->call) : "an unknown place";
+}
+
+const char *words_full_place(struct words *words, const struct site *site)
+{
+    const struct location *location = &site->location;
+    if (location->function && location->file && location->line)
+        return words_format(words, "%s, %s", location->function, words_place(words, site));
+    if (location->function && location->module)
+        return words_format(words, "%s, %s+0x%" PRIx64, location->function,
+                            text_basename(location->module), location->address);
+    return words_place(words, site);
+}
+
+/* Without a line, the call says where in the function it is. */
+static const char *end_of_computation(struct words *words, const struct site *site)
+{
+    if (site->location.line || site->kind == CALL_NONE)
+        return words_place(words, site);
+    return words_format(words, "%s in %s", site->call, words_place(words, site));
+}
+
+const char *words_computation(struct words *words, size_t from, size_t to)
+{
+    const struct site *sites = words->study->sites.items;
+    return words_format(words, "%s to %s", end_of_computation(words, &sites[from]),
+                        end_of_computation(words, &sites[to]));
+}
+
+const char *words_shell(struct words *words, const char *path)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+    const char *text = path[0] == '-' ? "./" : "";
+    if (!path[strspn(path, PLAIN)])
+        return words_format(words, "%s%s", text, path);
+    for (const char *quote; (quote = strchr(path, '\'')); path = quote + 1)
+        text = words_format(words, "%s%.*s'\\''", text, (int)(quote - path), path);
+    return words_format(words, "'%s%s'", text, path);
+}
