@@ -4,6 +4,7 @@
 #include "machine/clock.h"
 #include "machine/file.h"
 #include "recorder/collector.h"
+#include "recorder/jiffy.h"
 #include "recorder/lane.h"
 #include "recorder/next.h"
 
@@ -86,6 +87,8 @@ static void *serve(void *unused)
         occasion.reason = occasion.flush ? PEEK(helper.reason) : 0;
         if (ended && !occasion.flush)
             continue;
+        if (!occasion.flush)
+            jiffy_find();
         if (collector_tick(&occasion))
             occasion.was_stopped = false;
         else if (clock_now() >= collector_due() || occasion.flush)

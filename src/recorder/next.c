@@ -1,10 +1,12 @@
 #include "recorder/next.h"
 
+#include "recorder/module.h"
+
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <limits.h>
 #include <link.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,8 +17,7 @@ extern struct next __stop_next_in_libc[] __attribute__((visibility("hidden")));
 
 static bool in_same_file(const void *one, const void *other)
 {
-    Dl_info a, b;
-    return one == other || (dladdr(one, &a) && dladdr(other, &b) && a.dli_fbase == b.dli_fbase);
+    return module_start((uintptr_t)one) == module_start((uintptr_t)other);
 }
 
 /* The dynamic linker lets a tool's unversioned definition stand for every version; dlvsym not. */
@@ -127,9 +128,9 @@ void next_prepare(void)
 {
     for (struct next *next = __start_next_in_libc; next < __stop_next_in_libc; next++) {
         void *found = look_up(RTLD_NEXT, next->name, next->version);
-        if (found)
-            POST(next->function, found);
-        else
+        if (!found)
             dlerror();
+        POST(next->function, found);
+        POST(next->is_libc, in_same_file(found, gnu_get_libc_version()));
     }
 }

@@ -3,6 +3,7 @@
 
 #include "base/shared.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /*
@@ -21,28 +22,37 @@ void *next_definition_for(const void *caller, const char *name);
 __attribute__((noreturn)) void next_is_missing(const char *name);
 
 struct next {
-    void *function; /* null until it is looked up */
     const char *name, *version;
+    void *function; /* null until it is looked up */
+    bool is_libc;   /* and not another tool; known once the recorder has loaded */
 };
 
 void *next_resolve(struct next *next);
 
+static inline void *next_function(struct next *next)
+{
+    void *function = PEEK(next->function);
+    return __builtin_expect(!!function, 1) ? function : next_resolve(next);
+}
+
 /* The next definition of a declared function, with its type. It is looked up when first used. */
-#define NEXT(function) ((typeof(&(function)))NEXT_WITH(#function, NULL, ))
+#define NEXT(function)                              \
+    ({                                              \
+        static struct next next_ = {#function};     \
+        (typeof(&(function)))next_function(&next_); \
+    })
 
 /*
  * The same for a function of libc, which is looked up as the recorder loads. Later that might
  * deadlock: in a signal handler, or in a thread that a constructor under dlopen waits for.
  */
 #define NEXT_IN_LIBC(function) ((typeof(&(function)))NEXT_NAMED(#function, NULL))
-#define NEXT_NAMED(name, version) \
-    NEXT_WITH(name, version, __attribute__((section("next_in_libc"), aligned(sizeof(void *)))))
-
-#define NEXT_WITH(name, version, placement)                                  \
-    ({                                                                       \
-        static struct next next_ placement = {NULL, name, version};          \
-        void *function_ = PEEK(next_.function);                              \
-        __builtin_expect(!!function_, 1) ? function_ : next_resolve(&next_); \
+#define NEXT_NAMED(name, version) next_function(NEXT_ENTRY(name, version))
+#define NEXT_ENTRY(name, version)                                                                \
+    ({                                                                                           \
+        static struct next next_                                                                 \
+            __attribute__((section("next_in_libc"), aligned(sizeof(void *)))) = {name, version}; \
+        &next_;                                                                                  \
     })
 
 /* Looks up all of libc's. */

@@ -178,6 +178,8 @@ static void tick_here(struct occasion *occasion)
     current_lane = NULL;
     thread_is_ignored = true;
 
+    if (!occasion->flush)
+        jiffy_find();
     for (int attempt = 0; !collector_tick(occasion) && occasion->flush && attempt < 2000; attempt++)
         usleep(1000); /* another thread is collecting */
 

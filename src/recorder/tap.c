@@ -60,7 +60,7 @@ static struct lane *take_lane(uintptr_t frame)
 
 static inline struct lane *arrive(struct lane *lane, struct fragment *edge, struct site *site)
 {
-    stopwatch_lap(lane, edge, site->usual_call);
+    tap_lap(lane, edge, site->usual_call);
     PUBLISH(lane->site, site);
     POST(lane->inside, true);
     return lane;
@@ -131,37 +131,78 @@ __attribute__((noinline)) static void enter_unusual_state(const struct call *cal
     errno = error;
 }
 
+/* The way on from the lane's site, if it is the usual one that leads to this state. */
+static inline struct fragment *usual_edge_to(const struct lane *lane, const struct call *call,
+                                             uintptr_t address)
+{
+    struct fragment *edge = lane->site->usual_edge;
+    const struct route *route = edge->route;
+    bool leads_there = route->call == call && route->addresses[0] == address &&
+                       route->unloads == PEEK(module_unloads);
+    return leads_there ? edge : NULL;
+}
+
 void tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame)
 {
     struct lane *lane = current_lane;
     if (__builtin_expect(lane && !lane->guard && !lane->inside, 1)) {
         take_guard(lane, frame);
-        struct fragment *edge = lane->site->usual_edge;
-        const struct route *route = edge->route;
-        bool usual = route->call == call && route->addresses[0] == address &&
-                     route->unloads == PEEK(module_unloads);
-        if (usual)
+        struct fragment *edge = usual_edge_to(lane, call, address);
+        if (edge)
             arrive(lane, edge, edge->to);
         tap_drop_guard(lane);
-        if (usual)
+        if (edge)
             return;
     }
     enter_unusual_state(call, address, frame);
 }
 
-const struct call *tap_leave_state(uintptr_t frame)
+bool tap_leave_state(uintptr_t frame)
 {
     struct lane *lane = current_lane;
     if (!lane || lane->guard)
-        return NULL;
+        return false;
     take_guard(lane, frame); /* first, or a signal handler's tap could end the state as well */
-    if (!lane->inside) {
+    bool inside = lane->inside;
+    if (inside)
+        tap_leave(lane, 0, 0, NULL, NULL);
+    else
         tap_drop_guard(lane);
-        return NULL;
+    return inside;
+}
+
+/* Returns false, having done nothing, if anything is not as it was the last time. */
+static inline bool pass_usual_mark(struct lane *lane, const struct call *call, uintptr_t address)
+{
+    struct site *site = lane->site;
+    if (!lane->inside || site->usual_call->workload)
+        return false;
+    if (site->call != call) {
+        struct fragment *edge = usual_edge_to(lane, call, address);
+        if (!edge || edge->to->usual_call->workload)
+            return false;
+        tap_lap(lane, site->usual_call, edge);
+        tap_lap(lane, edge, edge->to->usual_call);
+        PUBLISH(lane->site, site = edge->to);
     }
-    const struct call *call = lane->site->call;
-    tap_leave(lane, 0, 0, NULL, NULL);
-    return call;
+    POST(lane->inside, false);
+    tap_lap(lane, site->usual_call, site->usual_edge);
+    return true;
+}
+
+void tap_pass_mark(const struct call *call, uintptr_t address, uintptr_t frame)
+{
+    struct lane *lane = current_lane;
+    if (__builtin_expect(lane && !lane->guard, 1)) {
+        take_guard(lane, frame);
+        bool passed = pass_usual_mark(lane, call, address);
+        tap_drop_guard(lane);
+        if (passed)
+            return;
+    }
+    if (!lane || !tap_is_in_state(lane) || lane->site->call != call)
+        enter_unusual_state(call, address, frame);
+    tap_leave_state(frame);
 }
 
 void tap_leave_unusual(struct lane *lane, uint64_t workload, uint64_t bytes,

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "recorder/jiffy.h"
 #include "recorder/stopwatch.h"
 
 /* The recorder exports its taps and nothing else. */
@@ -26,8 +27,11 @@ struct lane *tap_enter(const struct call *call, uintptr_t frame);
  */
 void tap_enter_state(const struct call *call, uintptr_t address, uintptr_t frame);
 
-/* Ends the state that the calling thread is in, and returns its call; null if it is in none. */
-const struct call *tap_leave_state(uintptr_t frame);
+/* Ends the state that the calling thread is in. Returns false if it is in none. */
+bool tap_leave_state(uintptr_t frame);
+
+/* Enters such a state, unless the thread is in it already, and leaves it at once. */
+void tap_pass_mark(const struct call *call, uintptr_t address, uintptr_t frame);
 
 static inline bool tap_is_in_state(const struct lane *lane)
 {
@@ -40,6 +44,19 @@ bool tap_is_nested(uintptr_t frame);
 void tap_leave_unusual(struct lane *lane, uint64_t workload, uint64_t bytes,
                        describe_workload *describe, const void *context);
 
+/* `stopwatch_lap`, with its usual case decided without a call. */
+static inline void tap_lap(struct lane *lane, struct fragment *ended, const struct fragment *next)
+{
+    uint64_t skipped = lane->skipped + ended->mean;
+    if (__builtin_expect(skipped + next->mean < lane->allowance && jiffy_is_still(lane->jiffy),
+                         1)) {
+        lane->skipped = skipped;
+        ACCRUE(ended->tally.untimed, 1);
+    } else {
+        stopwatch_lap(lane, ended, next);
+    }
+}
+
 static inline void tap_drop_guard(struct lane *lane)
 {
     lane->route = &NO_ROUTE;
@@ -51,7 +68,7 @@ static inline void tap_finish(struct lane *lane, struct fragment *call, uint64_t
 {
     ACCRUE(call->tally.bytes, bytes);
     POST(lane->inside, false);
-    stopwatch_lap(lane, call, lane->site->usual_edge);
+    tap_lap(lane, call, lane->site->usual_edge);
     tap_drop_guard(lane);
 }
 

@@ -5,9 +5,12 @@
 #include "recorder/identity.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #define NOTHING (-1)
 #define DESCRIPTOR(argument) ((int)(argument))
@@ -23,19 +26,63 @@
 #define LINE_READ (result ? strlen((const char *)result) : 0)
 #define TEXT(text, more) ((int)result < 0 ? 0 : strlen((const char *)(text)) + (more))
 
-#define TRANSFER(symbol, name, file, direction, size)                 \
+#define TRANSFER_BY(symbol, name, file, direction, size, forward)     \
     WORD_TAP(symbol, 6)                                               \
     {                                                                 \
         static const struct call CALL = {#name, CALL_IO};             \
         int descriptor = file;                                        \
-        void *next = NEXT_NAMED(#symbol, NULL);                       \
+        struct next *next = NEXT_ENTRY(#symbol, NULL);                \
         struct io_call call = io_enter(&CALL, descriptor, TAP_FRAME); \
         if (!call.lane)                                               \
-            return FORWARD(next, 6);                                  \
-        word result = FORWARD(next, 6);                               \
+            return FORWARD(next_function(next), 6);                   \
+        word result = forward;                                        \
         io_leave(call, descriptor, size, direction);                  \
         return result;                                                \
     }
+
+#define TRANSFER(symbol, name, file, direction, size) \
+    TRANSFER_BY(symbol, name, file, direction, size, FORWARD(next_function(next), 6))
+
+#if defined(__x86_64__)
+static bool cancels_threads;
+
+WORD_TAP(pthread_cancel, 6)
+{
+    PUBLISH(cancels_threads, true);
+    return FORWARD_TO_LIBC("pthread_cancel");
+}
+
+/*
+ * Does what libc would, and saves a quarter of the tap's cost: each return after a system call
+ * is mispredicted, and libc prepares for cancellation as soon as the helper thread exists. A call
+ * on a file cannot be interrupted, so a cancellation can only act before it.
+ */
+static inline word call_kernel(long number, word a1, word a2, word a3, word a4)
+{
+    enum {
+        LAST_ERROR = 4095
+    };
+    if (PEEK(cancels_threads))
+        pthread_testcancel();
+    register word fourth __asm__("r10") = a4;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a1), "S"(a2), "d"(a3), "r"(fourth)
+                     : "rcx", "r11", "memory");
+    if (number >= 0 || number < -LAST_ERROR)
+        return (word)number;
+    errno = (int)-number;
+    return (word)-1;
+}
+
+#define DIRECT(symbol, name, number, direction)                           \
+    TRANSFER_BY(symbol, name, DESCRIPTOR(a1), direction, BYTES,           \
+                PEEK(next->is_libc) ? call_kernel(number, a1, a2, a3, a4) \
+                                    : FORWARD(next_function(next), 6))
+#else
+#define DIRECT(symbol, name, number, direction) \
+    TRANSFER(symbol, name, DESCRIPTOR(a1), direction, BYTES)
+#endif
 
 /*
  * What an open finds is known only afterwards, and to ask first would double the load on a file

@@ -6,11 +6,3 @@ const struct call OPENMP_TASK_WAIT = {"omp taskwait", CALL_THREAD_WAIT};
 const struct call OPENMP_IDLE = {"omp idle", CALL_THREAD_WAIT};
 
 uintptr_t openmp_llvm_start;
-
-void openmp_begin_share(uintptr_t region, uintptr_t frame)
-{
-    if (tap_leave_state(frame) == &OPENMP_PARALLEL)
-        return;
-    tap_enter_state(&OPENMP_PARALLEL, region, frame);
-    tap_leave_state(frame);
-}

@@ -2,8 +2,9 @@
  * What the taps of both OpenMP runtimes record.
  *
  * Each thread's share of a region lies between an "omp parallel" and an "omp barrier", both at the
- * region's line. A worker stays in that barrier until its next share, however it spins or sleeps.
- * All of these are states and not calls, so that what the program calls meanwhile is recorded.
+ * region's line; only the thread that opens the region spends time in the first. A worker stays in
+ * that barrier until its next share, however it spins or sleeps. All of these are states and not
+ * calls, so that what the program calls meanwhile is recorded.
  */
 #pragma once
 
@@ -28,6 +29,3 @@ static inline bool openmp_is_calling(const struct lane *lane, uintptr_t address)
 {
     return tap_is_in_state(lane) || openmp_is_in_llvm(address);
 }
-
-/* The thread that opened the region has been in "omp parallel" since; the others pass through. */
-void openmp_begin_share(uintptr_t region, uintptr_t frame);

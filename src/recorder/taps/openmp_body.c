@@ -22,7 +22,7 @@ __attribute__((noinline)) static void run(void *argument, size_t slot)
     if (entry & IS_TASK) /* threads run tasks while they wait, and that is work */
         after = tap_leave_state(TAP_FRAME) ? &OPENMP_IDLE : NULL;
     else
-        openmp_begin_share(body + 1, TAP_FRAME);
+        tap_pass_mark(&OPENMP_PARALLEL, body + 1, TAP_FRAME);
     ((void (*)(void *))body)(argument);
     if (after)
         tap_enter_state(after, body + 1, TAP_FRAME);

@@ -45,7 +45,7 @@ static void on_implicit_task(int scope, const uint64_t *region, uint64_t *task, 
 {
     (void)threads, (void)index;
     if (scope == SCOPE_BEGIN && region && !(flags & INITIAL_TASK))
-        openmp_begin_share(*task = *region, TAP_FRAME);
+        tap_pass_mark(&OPENMP_PARALLEL, *task = *region, TAP_FRAME);
 }
 
 /* A region of one thread has no barrier, but its share needs an end. */
