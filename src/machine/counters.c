@@ -1,5 +1,7 @@
 #include "machine/counters.h"
 
+#include "base/shared.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -14,10 +16,43 @@ static const uint64_t EVENTS[COUNTERS] = {
     [COUNTER_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
 };
 
-/* A descriptor that must stay open is moved up here, so the program's own keep their numbers. */
 enum {
-    HIGH_DESCRIPTOR = 700
+    /* A descriptor that must stay open is moved up here, so the program's keep their numbers. */
+    HIGH_DESCRIPTOR = 700,
+    /* Under the usual limit of 1,024, this leaves the program most of its descriptors. */
+    MOST_DESCRIPTORS = 256,
 };
+
+/*
+ * A child inherits `struct counters` but not the events' pages, and not every way to fork runs
+ * handlers. This holds the id of the process that opened counters; the kernel zeroes it in a child.
+ */
+static pid_t *opener;
+
+static bool note_opener(pid_t process)
+{
+    if (!OBSERVE(opener)) {
+        pid_t *none = NULL;
+        pid_t *page =
+            mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (page == MAP_FAILED)
+            return false;
+        if (madvise(page, sizeof *page, MADV_WIPEONFORK) != 0 ||
+            !__atomic_compare_exchange_n(&opener, &none, page, false, __ATOMIC_ACQ_REL,
+                                         __ATOMIC_ACQUIRE))
+            munmap(page, sizeof *page);
+    }
+    pid_t *page = OBSERVE(opener);
+    if (page)
+        POST(*page, process);
+    return page != NULL;
+}
+
+static bool is_inherited(const struct counters *counters)
+{
+    pid_t *page = OBSERVE(opener);
+    return page && PEEK(*page) != counters->process;
+}
 
 static int open_event(uint64_t event, int leader)
 {
@@ -56,36 +91,60 @@ static const char *refusal(int error)
     }
 }
 
+/* arm64 sets `cap_user_rdpmc` whenever it was asked to, and refuses by giving no index. */
+static bool allows_direct_reads(const volatile struct perf_event_mmap_page *page)
+{
+#if defined(__x86_64__) || defined(__aarch64__)
+    return page->cap_user_rdpmc && page->index && page->pmc_width;
+#else
+    (void)page;
+    return false;
+#endif
+}
+
+/* Returns 0 or an errno. A mapping keeps its event alive, so only the leader stays open. */
+static int open_group(struct counters *counters, int *leader)
+{
+    for (size_t i = 0; i < COUNTERS; i++) {
+        int descriptor = open_event(EVENTS[i], *leader);
+        if (descriptor < 0)
+            return errno;
+        void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, descriptor, 0);
+        if (i == 0)
+            *leader = descriptor;
+        else
+            close(descriptor);
+        if (page == MAP_FAILED)
+            return ENOMEM; /* the kernel says EPERM at the limit of locked memory */
+        counters->pages[i] = page;
+        counters->direct = counters->direct && allows_direct_reads(page);
+    }
+    return 0;
+}
+
+/* Returns 0 or an errno. */
+static int keep_leader(struct counters *counters, int leader)
+{
+    if (ioctl(leader, PERF_EVENT_IOC_ID, &counters->id) != 0)
+        return errno;
+    counters->leader = fcntl(leader, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    bool spared = counters->leader >= 0 && counters->leader < HIGH_DESCRIPTOR + MOST_DESCRIPTORS;
+    return spared ? 0 : EMFILE;
+}
+
 const char *counters_open(struct counters *counters)
 {
-    *counters = (struct counters){.leader = -1, .direct = true};
-    for (size_t i = 0; i < COUNTERS; i++) {
-        int descriptor = open_event(EVENTS[i], counters->leader);
-        void *page = descriptor < 0
-                         ? MAP_FAILED
-                         : mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, descriptor, 0);
-        int error = errno;
-        if (i == 0 && descriptor >= 0) {
-            counters->leader = fcntl(descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-            error = counters->leader < 0 ? EMFILE : error;
-            ioctl(descriptor, PERF_EVENT_IOC_ID, &counters->id);
-        }
-        if (descriptor >= 0)
-            close(descriptor); /* the mapping keeps the event alive */
-        counters->pages[i] = page == MAP_FAILED ? NULL : page;
-        if (page == MAP_FAILED || counters->leader < 0) {
-            counters->open = true;
-            counters_close(counters);
-            return refusal(error);
-        }
-        counters->direct &= counters->pages[i]->cap_user_rdpmc;
-    }
-    if (counters->direct) {
-        close(counters->leader);
-        counters->leader = -1;
-    }
-    counters->open = true;
-    return NULL;
+    *counters = (struct counters){.open = true, .process = getpid(), .leader = -1};
+    counters->direct = note_opener(counters->process);
+    int leader = -1;
+    int error = open_group(counters, &leader);
+    if (!error && !counters->direct)
+        error = keep_leader(counters, leader);
+    if (leader >= 0)
+        close(leader);
+    if (error)
+        counters_close(counters);
+    return error ? refusal(error) : NULL;
 }
 
 static uint64_t read_register(uint32_t number)
@@ -146,17 +205,22 @@ static bool leader_is_ours(const struct counters *counters)
 
 bool counters_read(struct counters *counters, struct counts *counts)
 {
+    if (is_inherited(counters))
+        return false;
     if (counters->direct) {
         for (size_t i = 0; i < COUNTERS; i++)
             if (!read_page(counters->pages[i], &counts->values[i], &counts->absent_ns))
                 return false;
         return true;
     }
+    if (!leader_is_ours(counters)) {
+        counters_close(counters);
+        return false;
+    }
     struct {
         uint64_t count, enabled_ns, running_ns, values[COUNTERS];
     } group;
-    if (!leader_is_ours(counters) ||
-        syscall(SYS_read, counters->leader, &group, sizeof group) != sizeof group)
+    if (syscall(SYS_read, counters->leader, &group, sizeof group) != sizeof group)
         return false;
     for (size_t i = 0; i < COUNTERS; i++)
         counts->values[i] = group.values[i];
@@ -169,7 +233,7 @@ void counters_close(struct counters *counters)
     if (!counters->open)
         return;
     for (size_t i = 0; i < COUNTERS; i++)
-        if (counters->pages[i])
+        if (counters->pages[i] && !is_inherited(counters))
             munmap((void *)counters->pages[i], (size_t)getpagesize());
     if (leader_is_ours(counters))
         close(counters->leader);

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 enum {
     COUNTER_INSTRUCTIONS,
@@ -14,6 +15,7 @@ enum {
 struct counters {
     bool open;
     bool direct; /* read by an instruction, not a system call */
+    pid_t process;
     const volatile struct perf_event_mmap_page *pages[COUNTERS];
     int leader;  /* a descriptor, unless `direct` */
     uint64_t id; /* tells it from a file that the program has put in its place */
@@ -27,7 +29,10 @@ struct counts {
 /* Returns null, or why the counters cannot be had. */
 const char *counters_open(struct counters *counters);
 
-/* Returns false while they are not on the hardware. */
+/*
+ * Returns false while they are not on the hardware, and in the child of a fork. If the program has
+ * closed their descriptor, it returns false and closes them.
+ */
 bool counters_read(struct counters *counters, struct counts *counts);
 
 void counters_close(struct counters *counters);
