@@ -34,6 +34,7 @@ static bool read_counters(struct lane *lane, struct counts *counts)
     int error = errno;
     bool read = counters_read(&lane->counters, counts);
     errno = error;
+    lane->counters_tried = lane->counters.open; /* lost ones are opened again at the next tick */
     lane->counter_credit = advance(lane->counter_cost, lane->counter_credit);
     return read;
 }
@@ -57,8 +58,10 @@ static struct fragment *count_computation(struct lane *lane, struct fragment *ed
 {
     bool worth_it = execution->ticks > COUNTER_SHARE_OF_FRAGMENT * lane->counter_cost;
     edge->from->precedes_long |= worth_it;
+
+    /* After untimed executions, the first reading was not taken at the start of this one. */
     struct counts now;
-    if (!lane->counting || !worth_it || !read_counters(lane, &now) ||
+    if (!lane->counting || lane->skipped || !worth_it || !read_counters(lane, &now) ||
         now.absent_ns != lane->counted_from.absent_ns)
         return edge;
     const uint64_t *before = lane->counted_from.values;
