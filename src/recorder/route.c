@@ -9,18 +9,30 @@ struct walk {
 };
 
 /* Where the frame between `low` and `high` keeps its return address, or 0. */
-__attribute__((no_sanitize("address", "thread"))) static uintptr_t
-find_slot(uintptr_t low, uintptr_t high, uintptr_t address)
+static uintptr_t find_slot(const struct _Unwind_Context *context, uintptr_t low, uintptr_t high,
+                           uintptr_t address)
 {
+    (void)context;
 #if defined(__x86_64__)
     low = high - sizeof address; /* the call instruction pushed it */
+#elif defined(__aarch64__)
+    /*
+     * Clang saves it above the locals, which may be many and may hold a stale copy. libgcc's
+     * context opens with where each register was saved; that is no promise, so it is checked.
+     */
+    enum {
+        LINK_REGISTER = 30
+    };
+    uintptr_t saved = ((const uintptr_t *)context)[LINK_REGISTER];
+    if (saved >= low && saved < high && route_address_at(saved) == address)
+        return saved;
 #endif
     /* Elsewhere the callee saves it, near the bottom of its frame. */
     enum {
         SEARCHED_BYTES = 4096
     };
     for (uintptr_t slot = low; slot < high && slot < low + SEARCHED_BYTES; slot += sizeof slot)
-        if (*(const volatile uintptr_t *)slot == address)
+        if (route_address_at(slot) == address)
             return slot;
     return 0;
 }
@@ -39,7 +51,7 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     if (!address || interrupted || high <= low || high - walk->frame > INT32_MAX)
         return _URC_END_OF_STACK;
-    uintptr_t slot = find_slot(low, high, address);
+    uintptr_t slot = find_slot(context, low, high, address);
     if (!slot)
         return _URC_END_OF_STACK;
     route->reach = route->offsets[route->depth] = (int32_t)(slot - walk->frame);

@@ -38,9 +38,21 @@ struct route {
 
 /* A slot of another path may be anything on the stack, which sanitizers would object to. */
 __attribute__((no_sanitize("address", "thread"))) static inline uintptr_t
-route_slot(const struct route *route, int32_t level, uintptr_t frame)
+route_address_at(uintptr_t slot)
 {
-    return *(const volatile uintptr_t *)(frame + (uintptr_t)route->offsets[level]);
+    uintptr_t address = *(const volatile uintptr_t *)slot;
+#if defined(__aarch64__)
+    /* xpaclri takes the signature off, and does nothing on a CPU that signs no addresses. */
+    register uintptr_t link __asm__("x30") = address;
+    __asm__("hint 7" : "+r"(link));
+    address = link;
+#endif
+    return address;
+}
+
+static inline uintptr_t route_slot(const struct route *route, int32_t level, uintptr_t frame)
+{
+    return route_address_at(frame + (uintptr_t)route->offsets[level]);
 }
 
 /* The stack must reach `frame + route->reach`. */
