@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps test lint format demo benchmark clean
+.PHONY: all deps test test-pmu lint format demo benchmark clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -23,6 +23,16 @@ test:
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests
 	ctest --test-dir build/asan -L unit --no-tests=error --parallel $(JOBS) --output-on-failure
 	ctest --test-dir build -L system --no-tests=error --verbose
+
+# Runs the hardware-counter path in an emulated arm64 machine; see docs/counters.md.
+test-pmu:
+	scripts/install-packages build pmu
+	$(MAKE) all
+	tests/pmu/fetch-kernel build/pmu
+	cmake -S . -B build/pmu/arm64 --toolchain cmake/arm64.cmake --no-warn-unused-cli \
+		--log-level=WARNING -DRUBATO_RECORDER_ONLY=ON -DRUBATO_WERROR=ON
+	cmake --build build/pmu/arm64 --parallel $(JOBS)
+	PYTHONPATH=tests/system $(PYTHON) -m pytest tests/pmu
 
 lint:
 	cmake --preset checked --log-level=WARNING

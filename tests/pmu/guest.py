@@ -1,0 +1,112 @@
+"""Records a program in an emulated arm64 machine, whose PMU counts exactly.
+
+The machine has one CPU, no disk and no network device. Its clock follows its instructions, so a
+run does not depend on the host's load. `make test-pmu` puts the kernel and the cross build in
+build/pmu.
+"""
+
+import functools
+import os
+import shutil
+import subprocess
+import zlib
+from pathlib import Path
+
+from harness import BUILD, Recording, run
+
+PMU_BUILD = BUILD / "pmu"
+SOURCES = Path(__file__).resolve().parent / "programs"
+PROGRAMS = PMU_BUILD / "programs"
+GCC = ("aarch64-linux-gnu-gcc",)
+CLANG = ("clang", "--target=aarch64-linux-gnu")
+
+# An instruction takes 2 ** SHIFT ns, and the cycle counter runs at 1 GHz.
+SHIFT = 3
+NS_AN_INSTRUCTION = CYCLES_AN_INSTRUCTION = 2**SHIFT
+
+PLAIN_CPU = "cortex-a57"
+# Signs return addresses, with a cipher that is quick to emulate, and has 64-bit counters.
+RECENT_CPU = "max,pauth-impdef=on,sve=off"
+
+# The computations of steps.c, by the marker of the barrier before them.
+STEP_INSTRUCTIONS = {"first": 300_000, "second": 700_000}
+
+
+@functools.cache
+def compiled(source, *flags, compiler=GCC):
+    folder = PROGRAMS / f"{zlib.crc32(repr((flags, compiler)).encode()):08x}"
+    folder.mkdir(parents=True, exist_ok=True)
+    output = folder / Path(source).stem
+    run([*compiler, "-g", "-O2", "-D_GNU_SOURCE", SOURCES / source, "-o", output, *flags])
+    return output
+
+
+def stand_in_mpi():
+    return compiled("one_rank.c", "-shared", "-fPIC", "-Wl,-soname,libmpi.so")
+
+
+def program(source, *flags, compiler=GCC):
+    """Cross-compiles a file of programs/, once."""
+    return compiled(source, *flags, stand_in_mpi(), compiler=compiler)
+
+
+def pack(executable, folder):
+    """An initramfs. The program has the same path as here, so that the report finds its lines."""
+    files = {
+        "init": compiled("init.c"),
+        "rubato/bin/rubato": PMU_BUILD / "arm64/bin/rubato",
+        "rubato/lib/librubato.so": PMU_BUILD / "arm64/lib/librubato.so",
+        "lib/libmpi.so": stand_in_mpi(),
+        executable.relative_to("/"): executable,
+    }
+    for name in "ld-linux-aarch64.so.1", "libc.so.6", "libm.so.6":
+        files[f"lib/{name}"] = run([*GCC, f"-print-file-name={name}"]).stdout.strip()
+    root = folder / "root"
+    for name, source in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, root / name)
+    names = sorted(root.rglob("*"))
+    for path in root, *names:
+        path.chmod(0o755)
+    archive = folder / "initramfs"
+    subprocess.run(
+        ["cpio", "--quiet", "--create", "--null", "--format=newc", "-O", archive],
+        input=b"\0".join(bytes(name.relative_to(root)) for name in names),
+        cwd=root,
+        check=True,
+    )
+    shutil.rmtree(root)
+    return archive
+
+
+def record(folder, executable, *arguments, cpu=PLAIN_CPU, neighbour=False, **sysctls):
+    """Boots, runs `rubato run -- EXECUTABLE ARGUMENTS`, and returns the Recording in `folder`.
+
+    Further keywords are settings under /proc/sys/kernel. Fails unless the program exits with 0.
+    """
+    settings = {"perf_event_paranoid": 2} | sysctls
+    words = ["console=ttyAMA0", "loglevel=1", "panic=-1", "cryptomgr.notests"]
+    words += [f"sysctl.kernel.{name}={value}" for name, value in settings.items()]
+    words += ["NEIGHBOUR=1"] if neighbour else []
+    words += ["--", f'"{executable}"', *map(str, arguments)]
+    archive = pack(executable, folder)
+    console = run(
+        ["qemu-system-aarch64", "-M", "virt", "-cpu", cpu, "-m", "256"]
+        + ["-icount", f"shift={SHIFT},sleep=off", "-rtc", "clock=vm", "-no-reboot"]
+        + ["-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"]
+        + ["-kernel", PMU_BUILD / "vmlinuz", "-initrd", archive, "-append", " ".join(words)]
+    ).stdout
+    archive.unlink()
+
+    status = None
+    for kind, _, rest in (line.partition(" ") for line in console.splitlines()):
+        if kind == "file":
+            name, _, content = rest.partition(" ")
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(bytes.fromhex(content))
+        elif kind == "status":
+            status = os.waitstatus_to_exitcode(int(rest))
+    assert status is not None, f"the guest did not finish:\n{console}"
+    stdout, stderr = ((folder / name).read_text() for name in ("stdout", "stderr"))
+    assert status == 0, f"{executable.name} exited with {status}:\n{stdout}{stderr}"
+    return Recording(folder / "run.rubato", status, stdout, stderr)
