@@ -49,7 +49,7 @@ enum end_reason {
 
 /* Any number of rows of every table: what a block holds, or all the blocks of one writer. */
 struct tables {
-#define TABLE(number, name, columns) ARRAY(struct name##_row) name;
+#define TABLE(number, name, columns) ARRAY(struct name##_row)(name);
 #include "format/tables.def"
 #undef TABLE
 };

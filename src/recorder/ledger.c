@@ -16,6 +16,9 @@ enum {
 /* How often a thread's CPU list is read again. */
 static const nanoseconds BINDING_EVERY = 800 * MILLISECOND;
 
+/* The scheduler lets any thread run sooner than this, unless a real-time one has its CPU. */
+static const nanoseconds LONGEST_STARVATION = SECOND;
+
 enum purpose {
     COMPUTING,
     COMMUNICATING,
@@ -29,6 +32,7 @@ struct ledger {
     struct thread_usage seen, tick; /* so far; in this tick */
     int cpu;
     bool vacant;
+    nanoseconds last_ran;
     uint64_t binding; /* a hash of the CPU list last written */
     nanoseconds binding_due;
     uint64_t pool;
@@ -270,7 +274,14 @@ void ledger_add_tick(struct lane *lane, const struct moment *moment,
     add_usage(&ledger->usage, &ledger->tick);
     if (ledger->cpu >= 0 && ledger->cpu < HOST_CPUS_LIMIT && ledger->tick.running)
         ledger->stolen += around->stolen[ledger->cpu];
-    ledger->active |= ledger->tick.running || present == COMMUNICATING || present == DOING_IO;
+    if (ledger->tick.running)
+        ledger->last_ran = moment->now;
+
+    /* One that stands still amid its work may be starved of its CPU, or asleep in an untapped call.
+     */
+    bool lately = lane->graph.lane == 0 || moment->now - ledger->last_ran < LONGEST_STARVATION;
+    ledger->active |=
+        ledger->tick.running || (present == COMPUTING ? lately : present != SYNCHRONISING);
 }
 
 static uint64_t add_usages(struct lane *lane, nanoseconds length)
