@@ -23,12 +23,17 @@ static const double WORKING = 0.4;
 /* Threads that wait less than this share take work as they come, so any one's delay is shared. */
 static const double SELF_SCHEDULED = 0.1;
 
+/* The share of the time that waits too small for a row of their own add up to, at most. */
+static const double BRIEF_WAITS = 0.03;
+
 struct budget {
     double work; /* that it needs whatever happens */
     double held; /* in all */
     double held_at_work;
     double idle;       /* waiting, asleep or gone */
     double usual_idle; /* for the same work, when quiet */
+    double strange;    /* waits with no quiet time to go by */
+    double brief;      /* waits too small for a usage row, which are taken to be usual */
     double spinning;   /* the part of `idle` in calls on the CPU */
 };
 
@@ -52,9 +57,9 @@ static void add_cell(struct budget *budget, const struct track *track, const str
     budget->held += cell_held(cell);
     budget->held_at_work += held_at_work;
     budget->idle += width_s - working;
-    budget->usual_idle +=
-        cell->usual_wait + fmax(0, cell->waiting - cell->listed_wait) *
-                               (cell->meetings > 0 && cell->listed_wait < cell->waiting);
+    budget->usual_idle += cell->waits.quiet;
+    budget->strange += cell->strange_waits;
+    budget->brief += cell->waiting - cell->waits.actual - cell->strange_waits;
     budget->spinning +=
         awake > 0 ? fmin(cell->waiting, awake - working) * (1 - off_cpu / awake) : 0;
 }
@@ -65,6 +70,11 @@ static struct budget budget_of(const struct grid *grid, const struct track *trac
     struct budget budget = {0};
     for (size_t column = columns.first; column < columns.end; column++)
         add_cell(&budget, track, &track->cells[column], grid->width_s);
+
+    /* More than this is a polling loop, or a wait that never ended. */
+    double length = (double)(columns.end - columns.first) * grid->width_s;
+    budget.usual_idle += fmax(0, fmin(budget.brief, BRIEF_WAITS * length));
+    budget.strange += fmax(0, budget.brief - BRIEF_WAITS * length);
     return budget;
 }
 
@@ -128,8 +138,7 @@ static double cost_of_epoch(const struct workings *workings, struct columns colu
     double spare = held;
     for (size_t i = 0; i < count; i++) {
         const struct budget *budget = &budgets[i];
-        double usual =
-            budget->usual_idle > least_spinning / 4 ? budget->usual_idle : least_spinning;
+        double usual = budget->usual_idle + fmin(budget->strange, least_spinning);
         spare = fmin(spare, budget->held_at_work + budget->idle -
                                 (budget->work >= WORKING * busiest ? usual : 0));
     }

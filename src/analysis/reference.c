@@ -127,14 +127,12 @@ static void add_to_cell(struct cell *cell, const struct track *track,
             compare(&cell->counted, time_s, count * group->quiet_s);
             compare(&cell->cycles, share * executions->cycles, count * group->quiet_cycles);
         }
-        /* A first thread that sleeps between calls has no activity rows, yet is not idle. */
-        if (track->is_first && executions->count == 1 && !group->is_edge)
-            cell->computing = fmaxf(cell->computing, (float)time_s);
+
     } else if (group->kind == CALL_IO) {
         compare(&cell->file_io, time_s, count * group->quiet_s);
     } else {
-        cell->listed_wait += (float)time_s;
-        cell->usual_wait += isnan(group->quiet_s) ? 0 : (float)(count * group->quiet_s);
+        compare(&cell->waits, time_s, count * group->quiet_s);
+        cell->strange_waits += isnan(group->quiet_s) ? (float)time_s : 0;
         if (call_is_mpi(group->kind))
             compare(&cell->communication, time_s, count * group->quiet_s);
     }

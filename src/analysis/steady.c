@@ -117,8 +117,11 @@ void steady_faults_find(struct study *study)
     }
     /* Then the others have always waited, and their usual wait is no measure of a quiet run. */
     FOR_EACH (track, &workings->tracks)
-        for (size_t column = 0; found && column < workings->grid.columns; column++)
-            track->cells[column].usual_wait = 0;
+        for (struct cell *cell = track->cells;
+             found && cell < track->cells + workings->grid.columns; cell++) {
+            cell->strange_waits += cell->waits.actual;
+            cell->waits = (struct comparison){0};
+        }
     index_free(&peers.keys);
     free(peers.quiet_s.items);
 }

@@ -115,6 +115,22 @@ static void add_host_load(struct workings *workings, size_t host, struct interva
         workings->foreign[host][column] = (float)(window->host_busy_percent - 1) / 100;
 }
 
+/* The kernel adds a wait for the CPU only once it is over, which may be windows later. */
+static void backdate_queue_time(const struct member *member, struct tables *tables)
+{
+    uint64_t *owed = memory_zeroed(member->lanes.count, sizeof *owed);
+    for (size_t i = tables->activity.count; i--;) {
+        struct activity_row *activity = &tables->activity.items[i];
+        size_t lane;
+        if (!index_find(&member->lanes, activity->lane, &lane))
+            continue;
+        owed[lane] += activity->queued_us;
+        activity->queued_us = lesser(owed[lane], activity->off_cpu_us);
+        owed[lane] -= activity->queued_us;
+    }
+    free(owed);
+}
+
 static void read_windows(struct study *study, const struct member *member,
                          const struct stream *stream)
 {
@@ -202,6 +218,7 @@ void timeline_read(struct study *study)
     FOR_EACH (member, &workings->members) {
         struct stream stream;
         recording_read(workings->recording, BLOCK_PROCESS, member->writer, &stream);
+        backdate_queue_time(member, &stream.tables);
         read_windows(study, member, &stream);
         read_bindings(study, member, &stream.tables);
         read_neighbours(study, member, &stream.tables);

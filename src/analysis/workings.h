@@ -27,7 +27,8 @@ struct cell {
     struct comparison {
         float actual, quiet;
     } computation, counted, cycles, communication, file_io;
-    float listed_wait, usual_wait; /* of all waits with usage rows; of those with a reference */
+    struct comparison waits; /* for messages and for threads */
+    float strange_waits;     /* that have no quiet time to go by */
 };
 
 static inline double cell_held(const struct cell *cell)

@@ -3,6 +3,7 @@
 #include "views/explanation.h"
 #include "views/strip.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -39,13 +40,25 @@ static void print_rest(const struct page *page, size_t count, size_t most)
         fprintf(page->out, "   and %zu more, which --all lists\n", count - most);
 }
 
+static void print_wrapped(const struct page *page, const char *label, const char *text)
+{
+    int indent = (int)strlen(label);
+    for (size_t room = PAGE_WIDTH - strlen(label); *text; label = "") {
+        const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
+        size_t length = space ? (size_t)(space - text) : strlen(text);
+        fprintf(page->out, "%-*s%.*s\n", indent, label, (int)length, text);
+        text += length + (space != NULL);
+    }
+}
+
 static const char *command_line(const struct page *page)
 {
     const char *line = "";
     FOR_EACH (word, &page->study->command) {
         if (strlen(line) + strlen(*word) > LONGEST_COMMAND && *line && !page->everything)
             return words_format(page->words, "%s ...", line);
-        line = words_format(page->words, "%s%s%s", line, *line ? " " : "", *word);
+        line = words_format(page->words, "%s%s%s", line, *line ? " " : "",
+                            *line ? *word : text_basename(*word));
     }
     return line;
 }
@@ -75,14 +88,16 @@ static void print_findings(const struct page *page)
     for (size_t i = 0; i < shown(page, study->findings.count, MOST_FINDINGS); i++) {
         const struct finding *finding = &study->findings.items[i];
         struct explanation explanation = explain_finding(page->words, finding);
-        fprintf(page->out, "\n%zu. %s%s%s   %s, %s\n   %s\n   Evidence: %s.\n", i + 1, page->bold,
+        fprintf(page->out, "\n%zu. %s%s%s   %s, %s\n", i + 1, page->bold,
                 words_duration(page->words, finding->lost_s), page->plain,
                 words_ranks(page->words, &finding->ranks),
-                finding->steady ? "for the whole run" : words_interval(page->words, finding->when),
-                explanation.what, explanation.evidence);
+                finding->steady ? "for the whole run" : words_interval(page->words, finding->when));
+        print_wrapped(page, "   ", explanation.what);
+        print_wrapped(page,
+                      "   Evidence: ", words_format(page->words, "%s.", explanation.evidence));
         if (explanation.slowed)
-            fprintf(page->out, "   Slowed: %s\n", explanation.slowed);
-        fprintf(page->out, "   Try: %s\n", explanation.advice);
+            print_wrapped(page, "   Slowed: ", explanation.slowed);
+        print_wrapped(page, "   Try: ", explanation.advice);
     }
     print_rest(page, study->findings.count, MOST_FINDINGS);
 }
@@ -100,7 +115,7 @@ static void print_changes(const struct page *page)
                 words_ranks(page->words, &change->ranks), words_interval(page->words, change->when),
                 change->more_work ? "it ran more instructions" : "it may have had more work");
         if (slowed)
-            fprintf(page->out, "      %s\n", slowed);
+            print_wrapped(page, "      ", slowed);
     }
     print_rest(page, study->changes.count, MOST_CHANGES);
 }
@@ -144,17 +159,6 @@ static void print_unfinished(const struct page *page)
     index_free(&keys);
 }
 
-static void print_wrapped(const struct page *page, const char *label, const char *text)
-{
-    int indent = (int)strlen(label);
-    for (size_t room = PAGE_WIDTH - strlen(label); *text; label = "") {
-        const char *space = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
-        size_t length = space ? (size_t)(space - text) : strlen(text);
-        fprintf(page->out, "%-*s%.*s\n", indent, label, (int)length, text);
-        text += length + (space != NULL);
-    }
-}
-
 static void print_time(const struct page *page)
 {
     const struct study *study = page->study;
@@ -188,23 +192,32 @@ static void print_sites(const struct page *page)
 {
     const struct study *study = page->study;
     struct words *words = page->words;
-    size_t count = shown(page, study->top_sites.count, MOST_SITES);
-    int width = 4;
-    for (size_t i = 0; i < count; i++)
-        width = (int)greater((size_t)width,
-                             strnlen(study->sites.items[study->top_sites.items[i]].call, 40));
-    if (count)
+    ARRAY(const struct site *) sites = {0};
+    int width = (int)strlen("call");
+    FOR_EACH (number, &study->top_sites) {
+        const struct site *site = &study->sites.items[*number];
+
+        /* Starting and ending MPI top the list of any short run, and no user can change them. */
+        if (page->everything ||
+            (sites.count < MOST_SITES && site->kind != CALL_INIT && site->kind != CALL_FINALIZE)) {
+            *ARRAY_ADD(&sites) = site;
+            width = (int)greater((size_t)width, strnlen(site->call, LONGEST_COMMAND));
+        }
+    }
+    if (sites.count)
         fprintf(page->out, "\n%s%9s %13s %9s  %-*s  %s%s\n", page->bold, "time", "calls", "sent",
                 width, "call", "where", page->plain);
-    for (size_t i = 0; i < count; i++) {
-        const struct site *site = &study->sites.items[study->top_sites.items[i]];
+    FOR_EACH (listed, &sites) {
+        const struct site *site = *listed;
         const char *bytes = site->bytes ? words_bytes(words, site->bytes) : "";
         fprintf(page->out, "%9s %13s %9s  %-*s  %s\n", words_duration(words, site->time_s),
                 words_count(words, site->count),
                 study->bytes_known || site->bytes ? bytes : "unknown", width,
                 words_format(words, "%s", site->call), words_full_place(words, site));
     }
-    print_rest(page, study->top_sites.count, MOST_SITES);
+    if (sites.count)
+        print_rest(page, study->top_sites.count, sites.count);
+    free(sites.items);
 }
 
 void text_report(const struct study *study, struct text_options options, FILE *out)
@@ -238,10 +251,10 @@ void text_verdict(const struct study *study, const char *directory, FILE *out)
         detail = words_format(&words, "%s", study->warnings.items[0].message);
     } else if (!detail && study->findings.count) {
         const struct finding *finding = &study->findings.items[0];
-        detail = words_format(&words, "%s%s, %s: %s", study->findings.count > 1 ? "Most by " : "",
-                              words_ranks(&words, &finding->ranks),
-                              words_interval(&words, finding->when),
-                              explain_finding(&words, finding).what);
+        detail = words_format(
+            &words, "%s%s, %s. %s", study->findings.count > 1 ? "The largest: " : "Where: ",
+            words_ranks(&words, &finding->ranks), words_interval(&words, finding->when),
+            explain_finding(&words, finding).what);
     } else if (!detail && study->warnings.count) {
         detail = words_format(&words, "%s", study->warnings.items[0].message);
     } else if (!detail) {

@@ -150,13 +150,26 @@ const char *words_ranks(struct words *words, const number_list *ranks)
                         rank_ranges(words, ranks), names);
 }
 
+/* A class and its method say enough, without the namespaces around them. */
+static const char *short_name(const char *function)
+{
+    const char *starts[2] = {function, function};
+    for (const char *at = function; *at && !strchr("<(", *at); at++) {
+        if (at[0] == ':' && at[1] == ':') {
+            starts[0] = starts[1];
+            starts[1] = at + 2;
+        }
+    }
+    return starts[0];
+}
+
 const char *words_place(struct words *words, const struct site *site)
 {
     const struct location *location = &site->location;
     if (location->file && location->line)
         return words_format(words, "%s:%" PRIu64, text_basename(location->file), location->line);
     if (location->function)
-        return words_format(words, "%s", location->function);
+        return words_format(words, "%s", short_name(location->function));
     if (location->module)
         return words_format(words, "%s+0x%" PRIx64, text_basename(location->module),
                             location->address);
@@ -167,9 +180,10 @@ const char *words_full_place(struct words *words, const struct site *site)
 {
     const struct location *location = &site->location;
     if (location->function && location->file && location->line)
-        return words_format(words, "%s, %s", location->function, words_place(words, site));
+        return words_format(words, "%s, %s", short_name(location->function),
+                            words_place(words, site));
     if (location->function && location->module)
-        return words_format(words, "%s, %s+0x%" PRIx64, location->function,
+        return words_format(words, "%s, %s+0x%" PRIx64, short_name(location->function),
                             text_basename(location->module), location->address);
     return words_place(words, site);
 }

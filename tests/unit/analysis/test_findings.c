@@ -1,0 +1,328 @@
+/* Planted disturbances, against the wall time of the same simulated job without them. */
+#include "scratch.h"
+#include "simulation.h"
+
+#include <math.h>
+
+/* What `planted` does: `during` on the ranks of `hit`, within `when`, over a background. */
+static struct plant {
+    uint64_t hit;
+    struct interval when;
+    struct conditions during;
+    double period_s, burst_s;
+    double extra_work[8]; /* by rank, throughout */
+} plant;
+
+static struct conditions background(size_t rank, __attribute__((unused)) double time_s)
+{
+    return (struct conditions){.extra_work = plant.extra_work[rank]};
+}
+
+static struct conditions planted(size_t rank, double time_s)
+{
+    bool on =
+        time_s >= plant.when.start && time_s < plant.when.end &&
+        (plant.period_s <= 0 || fmod(time_s - plant.when.start, plant.period_s) < plant.burst_s);
+    struct conditions conditions =
+        on && (plant.hit >> rank & 1) ? plant.during : (struct conditions){0};
+    conditions.extra_work += plant.extra_work[rank];
+    return conditions;
+}
+
+static const struct simulation JOB = {.ranks = 4, .steps = 1200, .work_s = 4e-3, .latency_s = 1e-4};
+
+static struct study *study;
+static double true_loss_s;
+
+static void run(struct simulation job, struct plant what)
+{
+    plant = what;
+    job.conditions = background;
+    double quiet_s = simulation_run(&job, NULL);
+    job.conditions = planted;
+    true_loss_s = simulation_run(&job, ".") - quiet_s;
+    struct error error;
+    study = study_open(".", &error);
+    if (!study)
+        fail_msg("%s", error.message);
+}
+
+static int finish(void **state)
+{
+    study_close(study);
+    study = NULL;
+    return scratch_leave(state);
+}
+
+static const struct finding *only_finding(enum cause cause)
+{
+    assert_int_equal(study->findings.count, 1);
+    const struct finding *finding = study->findings.items;
+    assert_string_equal(cause_name(finding->cause), cause_name(cause));
+    uint64_t ranks = 0;
+    FOR_EACH (rank, &finding->ranks)
+        ranks |= UINT64_C(1) << *rank;
+    assert_int_equal(ranks, plant.hit);
+    struct interval when = {plant.when.start, fmin(plant.when.end, study->wall_s)};
+    assert_near(interval_likeness(finding->when, when), 1, 0.2);
+    assert_near(finding->lost_s, true_loss_s, 0.15 * true_loss_s);
+    return finding;
+}
+
+TEST(test_a_quiet_job_has_nothing_to_report)
+{
+    run(JOB, (struct plant){0});
+    assert_int_equal(study->findings.count + study->changes.count + study->warnings.count, 0);
+    assert_near(study->coverage, 1, 1e-9);
+    assert_true(study->complete);
+}
+
+TEST(test_a_waiting_rank_is_not_blamed)
+{
+    run(JOB, (struct plant){1 << 2, {1, 3}, {.queued = 0.5}});
+    const struct finding *finding = only_finding(CAUSE_PREEMPTED);
+    assert_string_equal(finding->culprit.name, SIMULATED_CULPRIT);
+    assert_int_equal(finding->culprit.pid, SIMULATED_CULPRIT_PID);
+    assert_int_equal(finding->cpu, 2);
+    assert_int_equal(finding->victims, 3);
+    assert_int_equal(study->sites.items[finding->slowed.to].location.line, SIMULATED_LINE);
+    assert_near(finding->slowed.speed, 0.5, 0.03);
+    assert_near(study_performance(study, 2, plant.when).computation, 0.5, 0.03);
+    assert_near(study_performance(study, 0, plant.when).computation, 1, 0.03);
+}
+
+TEST(test_two_ranks_hit_at_once_count_once)
+{
+    run(JOB, (struct plant){1 << 0 | 1 << 3, {1, 3}, {.queued = 0.5}});
+    assert_int_equal(only_finding(CAUSE_PREEMPTED)->victims, 2);
+}
+
+TEST(test_noise_on_a_rank_that_would_have_waited_costs_nothing)
+{
+    run(JOB, (struct plant){1 << 1, {1, 4}, {.queued = 0.4}, .extra_work = {1}});
+    assert_near(true_loss_s, 0, 0.07);
+    assert_int_equal(study->findings.count, 0);
+}
+
+TEST(test_only_what_outlasts_the_slack_is_lost)
+{
+    run(JOB, (struct plant){1 << 1, {1, 4}, {.queued = 0.6}, .extra_work = {0.5}});
+    only_finding(CAUSE_PREEMPTED);
+}
+
+TEST(test_noise_that_lasts_the_whole_run_is_found)
+{
+    run(JOB, (struct plant){1 << 1, {0, 100}, {.queued = 0.3}});
+    assert_near(only_finding(CAUSE_PREEMPTED)->slowed.speed, 0.7, 0.03);
+}
+
+TEST(test_noise_in_code_that_runs_once_is_found)
+{
+    run((struct simulation){.ranks = 2, .steps = 1, .work_s = 4},
+        (struct plant){1 << 1, {1, 2}, {.queued = 0.5}});
+    only_finding(CAUSE_PREEMPTED);
+    assert_near(study->coverage, 0, 1e-9);
+}
+
+TEST(test_a_quota_is_throttling)
+{
+    run(JOB, (struct plant){1 << 0, {1, 3}, {.throttled = 0.4}});
+    only_finding(CAUSE_THROTTLED);
+}
+
+TEST(test_the_hypervisor_steals)
+{
+    run(JOB, (struct plant){1 << 3, {2, 4}, {.stolen = 0.3}});
+    only_finding(CAUSE_STEAL);
+}
+
+TEST(test_a_stop_is_named)
+{
+    run(JOB, (struct plant){1 << 3, {2, 3}, {.stopped = 1}});
+    only_finding(CAUSE_STOPPED);
+}
+
+TEST(test_waiting_for_pages_is_paging)
+{
+    run(JOB, (struct plant){1 << 1, {1, 3}, {.paged = 0.5}});
+    assert_near(only_finding(CAUSE_PAGING)->evidence.faults, 2000, 100);
+}
+
+TEST(test_kernel_time_in_faults_is_paging)
+{
+    run(JOB, (struct plant){1 << 1, {1, 3}, {.kernel_faults = 0.4}});
+    only_finding(CAUSE_PAGING);
+}
+
+TEST(test_a_slow_probe_proves_a_slow_cpu)
+{
+    run(JOB, (struct plant){1 << 1, {1, 3}, {.slow_clock = 0.4}});
+    assert_near(only_finding(CAUSE_SLOW_CPU)->evidence.probe_speed, 0.6, 0.02);
+}
+
+TEST(test_a_slow_probe_proves_slow_memory)
+{
+    run(JOB, (struct plant){1 << 1, {1, 3}, {.slow_memory = 0.4}});
+    only_finding(CAUSE_SLOW_MEMORY);
+}
+
+TEST(test_a_neighbour_that_comes_and_goes_with_a_slowdown_is_its_cause)
+{
+    run(JOB, (struct plant){
+                 1 << 1, {1.5, 3.5}, {.slow_memory = 0.3, .probe_misses = 1, .foreign_cpus = 1}});
+    assert_string_equal(only_finding(CAUSE_SLOW_MEMORY)->culprit.name, SIMULATED_CULPRIT);
+}
+
+TEST(test_the_same_write_in_more_time_names_the_file)
+{
+    struct simulation job = JOB;
+    job.io_s = 1e-3;
+    run(job, (struct plant){1 << 2, {1, 3}, {.extra_io = 5}});
+    assert_string_equal(only_finding(CAUSE_IO)->file, SIMULATED_FILE);
+}
+
+TEST(test_messages_that_are_slow_for_all_are_the_network)
+{
+    struct simulation job = JOB;
+    job.ranks_a_host = 2;
+    job.latency_s = 5e-4;
+    run(job, (struct plant){0xf, {1, 3}, {.extra_latency = 8}});
+    only_finding(CAUSE_NETWORK);
+}
+
+TEST(test_more_work_is_a_change_and_not_lost)
+{
+    struct simulation job = JOB;
+    job.ranks_a_host = 2;
+    run(job, (struct plant){1 << 1, {1, 3}, {.extra_work = 1}});
+    assert_int_equal(study->findings.count, 0);
+    assert_int_equal(study->changes.count, 1);
+    const struct change *change = study->changes.items;
+    assert_int_equal(change->ranks.items[0], 1);
+    assert_near(interval_likeness(change->when, plant.when), 1, 0.1);
+    assert_near(change->excess_s, 1, 0.1);
+    assert_false(change->more_work);
+}
+
+TEST(test_a_program_that_sleeps_loses_nothing)
+{
+    run(JOB, (struct plant){1 << 1, {1, 3}, {.asleep = 0.5}});
+    assert_int_equal(study->findings.count, 0);
+}
+
+TEST(test_counters_prove_more_work)
+{
+    struct simulation job = JOB;
+    job.counters = true;
+    run(job, (struct plant){1 << 1, {1, 3}, {.extra_work = 1, .foreign_cpus = 1}});
+    assert_int_equal(study->findings.count, 0);
+    assert_int_equal(study->changes.count, 1);
+    assert_true(study->changes.items[0].more_work);
+}
+
+TEST(test_counters_prove_slow_memory_that_no_probe_sees)
+{
+    struct simulation job = JOB;
+    job.counters = true;
+    run(job, (struct plant){1 << 1, {1, 3}, {.slow_memory = 0.3, .probe_misses = 1}});
+    const struct finding *finding = only_finding(CAUSE_SLOW_MEMORY);
+    assert_near(finding->evidence.counted_speed, 0.7, 0.03);
+    assert_near(finding->evidence.clock_speed, 1, 0.03);
+}
+
+TEST(test_a_rank_that_is_always_slow_stands_out_from_its_peers)
+{
+    run(JOB, (struct plant){1 << 3, {0, 100}, {.slow_clock = 0.3}});
+    assert_true(only_finding(CAUSE_SLOW_CPU)->steady);
+}
+
+TEST(test_a_rank_that_always_has_more_work_is_imbalance)
+{
+    run(JOB, (struct plant){.extra_work = {0, 0, 0, 1}});
+    assert_int_equal(study->findings.count + study->changes.count, 0);
+    assert_near(study->efficiency.load_balance, 5.0 / 8, 0.01);
+    assert_near(study->efficiency.communication, 1, 0.03);
+}
+
+TEST(test_periodic_noise_is_one_finding_with_its_period)
+{
+    run(JOB,
+        (struct plant){1 << 0, {0.5, 5.1}, {.queued = 0.8}, .period_s = 0.75, .burst_s = 0.06});
+    const struct finding *finding = only_finding(CAUSE_PREEMPTED);
+    assert_near(finding->period_s, 0.75, 0.02);
+    assert_int_equal(finding->bursts, 7);
+}
+
+TEST(test_ranks_on_one_cpu_get_a_warning_and_no_finding)
+{
+    run((struct simulation){.ranks = 2, .steps = 500, .work_s = 4e-3, .all_on_one_cpu = true},
+        (struct plant){3, {0, 100}, {.queued = 0.5}});
+    assert_int_equal(study->findings.count, 0);
+    assert_int_equal(study->warnings.count, 1);
+    assert_string_equal(study->warnings.items[0].kind, "shared_cpu");
+}
+
+TEST(test_hosts_with_wrong_clocks_share_one_time_axis)
+{
+    struct simulation job = JOB;
+    job.ranks_a_host = 1;
+    job.host_skew_s = 3600;
+    run(job, (struct plant){1 << 2, {1, 3}, {.queued = 0.5}});
+    only_finding(CAUSE_PREEMPTED);
+    assert_string_equal(study->warnings.items[0].kind, "clock_skew");
+}
+
+TEST(test_any_hold_up_is_priced_within_15_percent)
+{
+    uint64_t seed = 7;
+    for (int round = 0; round < 20; round++) {
+        struct simulation job = {.ranks = 2 + random_below(&seed, 3),
+                                 .work_s = random_between(&seed, 1e-3, 0.08),
+                                 .latency_s = 1e-4};
+        job.steps = (size_t)(3.5 / job.work_s);
+        double start = random_between(&seed, 0.2, 1.5);
+        run(job, (struct plant){UINT64_C(1) << random_below(&seed, job.ranks),
+                                {start, start + random_between(&seed, 1, 2)},
+                                {.queued = random_between(&seed, 0.2, 0.8)}});
+        only_finding(CAUSE_PREEMPTED);
+        study_close(study);
+        study = NULL;
+        remove("node0.host.blocks");
+    }
+}
+
+#define study_test(name) cmocka_unit_test_setup_teardown(name, scratch_enter, finish)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        study_test(test_a_quiet_job_has_nothing_to_report),
+        study_test(test_a_waiting_rank_is_not_blamed),
+        study_test(test_two_ranks_hit_at_once_count_once),
+        study_test(test_noise_on_a_rank_that_would_have_waited_costs_nothing),
+        study_test(test_only_what_outlasts_the_slack_is_lost),
+        study_test(test_noise_that_lasts_the_whole_run_is_found),
+        study_test(test_noise_in_code_that_runs_once_is_found),
+        study_test(test_a_quota_is_throttling),
+        study_test(test_the_hypervisor_steals),
+        study_test(test_a_stop_is_named),
+        study_test(test_waiting_for_pages_is_paging),
+        study_test(test_kernel_time_in_faults_is_paging),
+        study_test(test_a_slow_probe_proves_a_slow_cpu),
+        study_test(test_a_slow_probe_proves_slow_memory),
+        study_test(test_a_neighbour_that_comes_and_goes_with_a_slowdown_is_its_cause),
+        study_test(test_the_same_write_in_more_time_names_the_file),
+        study_test(test_messages_that_are_slow_for_all_are_the_network),
+        study_test(test_more_work_is_a_change_and_not_lost),
+        study_test(test_a_program_that_sleeps_loses_nothing),
+        study_test(test_counters_prove_more_work),
+        study_test(test_counters_prove_slow_memory_that_no_probe_sees),
+        study_test(test_a_rank_that_is_always_slow_stands_out_from_its_peers),
+        study_test(test_a_rank_that_always_has_more_work_is_imbalance),
+        study_test(test_periodic_noise_is_one_finding_with_its_period),
+        study_test(test_ranks_on_one_cpu_get_a_warning_and_no_finding),
+        study_test(test_hosts_with_wrong_clocks_share_one_time_axis),
+        study_test(test_any_hold_up_is_priced_within_15_percent),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
