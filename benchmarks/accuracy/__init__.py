@@ -1,0 +1,1 @@
+"""The accuracy benchmark: `make accuracy`."""
