@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/shared.h"
+#include "machine/ancestry.h"
 #include "machine/clock.h"
 #include "machine/launcher.h"
 #include "recorder/arena.h"
@@ -30,7 +31,7 @@ enum {
 static struct identity {
     pid_t pid;
     nanoseconds start, start_cpu;
-    bool forked, kept, has_rank, described, arguments_described, rank_described;
+    bool forked, launched_directly, kept, has_rank, described, arguments_described, rank_described;
     struct rank_row rank;
 } self;
 
@@ -42,8 +43,12 @@ static uint64_t launched_as; /* the rank plus one */
 void identity_prepare(void)
 {
     self = (struct identity){getpid(), clock_now(), clock_read(CLOCK_PROCESS_CPUTIME_ID)};
-    if (launcher_rank(&launched_as))
+    struct ancestor parent;
+    if (launcher_rank(&launched_as)) { /* a rank's own children inherit its variables */
         launched_as++;
+        self.launched_directly =
+            ancestor_read(getppid(), &parent) && launcher_is_program(parent.name);
+    }
     fstat(STDERR_FILENO, &standard_error);
 }
 
@@ -89,7 +94,8 @@ static bool only_starts_others(void)
 
 bool identity_is_chosen(void)
 {
-    return !self.forked && destination_chose_us() && !only_starts_others();
+    return !self.forked && (destination_chose_us() || self.launched_directly) &&
+           !only_starts_others();
 }
 
 bool identity_is_kept(void)

@@ -14,7 +14,7 @@ void identity_restart(void);
 /* False in the child of a vfork or of a bare clone, which see the parent's recorder. */
 bool identity_is_this_process(void);
 
-/* The user named this program on the command line of `rubato run`, and it is no shell. */
+/* The user named this program to `rubato run` or to a launcher, and it is no shell. */
 bool identity_is_chosen(void);
 
 /* Helper processes come in thousands, so only ranks, chosen and busy processes are written. */

@@ -9,6 +9,7 @@
 #include "recorder/identity.h"
 #include "recorder/next.h"
 #include "recorder/outbox.h"
+#include "recorder/spare_stack.h"
 #include "recorder/tap.h"
 
 #include <errno.h>
@@ -70,6 +71,7 @@ static void restart_in_child(void)
     modules_restart();
     lanes_restart();
     helper_restart();
+    spare_stack_restart();
     identity_restart();
     collector_restart();
     tap_uncounted_calls = 0;
@@ -92,6 +94,20 @@ static void end_process(int status, void *unused)
     recorder_exit();
 }
 
+/*
+ * ThreadSanitizer sees the recorder's calls of libc but not the atomic operations that order them,
+ * so it would find races and fail the program.
+ */
+static bool is_under_thread_sanitizer(void)
+{
+#ifdef __SANITIZE_THREAD__
+    return false;
+#else
+    extern void __tsan_init(void) __attribute__((weak, visibility("default")));
+    return __tsan_init;
+#endif
+}
+
 static bool start(void)
 {
     typeof(state) expected = UNSTARTED;
@@ -104,6 +120,12 @@ static bool start(void)
         clock_prepare();
         identity_prepare();
         collector_restart();
+    }
+    if (wanted && is_under_thread_sanitizer()) {
+        if (identity_is_chosen())
+            identity_complain("cannot record a program built with ThreadSanitizer; "
+                              "build it without -fsanitize=thread");
+        wanted = false;
     }
     PUBLISH(state, wanted ? RECORDING : OFF);
     return wanted;
@@ -164,6 +186,14 @@ bool recorder_pause_helper(void)
     return identity_is_this_process() && helper_stop();
 }
 
+static bool tick(void *context)
+{
+    struct occasion *occasion = context;
+    if (!occasion->flush)
+        jiffy_find();
+    return collector_tick(occasion);
+}
+
 /* In a thread of the program: no handler or cancellation may cut in, and no SIGXFSZ may remain. */
 static void tick_here(struct occasion *occasion)
 {
@@ -178,9 +208,8 @@ static void tick_here(struct occasion *occasion)
     current_lane = NULL;
     thread_is_ignored = true;
 
-    if (!occasion->flush)
-        jiffy_find();
-    for (int attempt = 0; !collector_tick(occasion) && occasion->flush && attempt < 2000; attempt++)
+    for (int attempt = 0; !spare_stack_run(tick, occasion) && occasion->flush && attempt < 2000;
+         attempt++)
         usleep(1000); /* another thread is collecting */
 
     current_lane = lane;

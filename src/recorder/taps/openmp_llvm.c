@@ -7,8 +7,6 @@
 #include "machine/variables.h"
 #include "recorder/recorder.h"
 
-#include <dlfcn.h>
-
 /* From the standard's omp-tools.h, which GCC does not have. */
 enum {
     ON_PARALLEL_BEGIN = 3,
@@ -24,8 +22,8 @@ enum {
 };
 
 struct tool {
-    int (*initialize)(void *(*look_up)(const char *), int device, uint64_t *data);
-    void (*finalize)(uint64_t *data);
+    int (*initialize)(void *(*look_up)(const char *), int device, const uint64_t *data);
+    void (*finalize)(const uint64_t *data);
     uint64_t data;
 };
 
@@ -90,7 +88,7 @@ static void on_task_schedule(uint64_t *prior, int status, uint64_t *next)
         *prior |= WAS_WAITING;
 }
 
-static int initialize(void *(*look_up)(const char *), int device, uint64_t *data)
+static int initialize(void *(*look_up)(const char *), int device, const uint64_t *data)
 {
     (void)device, (void)data;
     int (*set_callback)(int, void *) = (int (*)(int, void *))look_up("ompt_set_callback");
@@ -105,12 +103,11 @@ static int initialize(void *(*look_up)(const char *), int device, uint64_t *data
     return true;
 }
 
-static void finalize(uint64_t *data)
+static void finalize(const uint64_t *data)
 {
     (void)data;
 }
 
-/* Under ThreadSanitizer the runtime loads a tool of its own, but only if it finds no other. */
 TAP struct tool *ompt_start_tool(unsigned version, const char *runtime);
 struct tool *ompt_start_tool(unsigned version, const char *runtime)
 {
@@ -118,8 +115,6 @@ struct tool *ompt_start_tool(unsigned version, const char *runtime)
     typeof(&ompt_start_tool) next =
         (typeof(next))next_definition_for(__builtin_return_address(0), "ompt_start_tool");
     struct tool *users = next ? next(version, runtime) : NULL;
-    bool another_comes = variable_text("OMP_TOOL_LIBRARIES") || dlsym(RTLD_DEFAULT, "__tsan_init");
-    dlerror();
     recorder_adopt_thread(0);
-    return users || another_comes || !recorder_is_on() ? users : &own;
+    return users || variable_text("OMP_TOOL_LIBRARIES") || !recorder_is_on() ? users : &own;
 }
