@@ -22,6 +22,8 @@ test:
 	cmake --preset asan --log-level=WARNING
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests
 	ctest --test-dir build/asan -L unit --no-tests=error --parallel $(JOBS) --output-on-failure
+	cmake --preset tsan --log-level=WARNING
+	cmake --build build/tsan --parallel $(JOBS) --target rubato
 	ctest --test-dir build -L system --no-tests=error --verbose
 
 # Runs the hardware-counter path in an emulated arm64 machine; see docs/counters.md.
