@@ -54,14 +54,19 @@ static void build_id_in_notes(const char *notes, size_t size, size_t alignment, 
     }
 }
 
-static void read_build_id(const Elf64_Ehdr *header, uintptr_t bias, char *hex)
+/* Null unless they lie in the first page, which alone is sure to be mapped. */
+static const Elf64_Phdr *segments_of(const Elf64_Ehdr *header)
 {
-    /* Only the first page is sure to be mapped. */
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > 4096)
-        return;
-    const Elf64_Phdr *segments = (const void *)((const char *)header + header->e_phoff);
-    for (size_t i = 0; i < header->e_phnum; i++)
+        return NULL;
+    return (const void *)((const char *)header + header->e_phoff);
+}
+
+static void read_build_id(const Elf64_Ehdr *header, uintptr_t bias, char *hex)
+{
+    const Elf64_Phdr *segments = segments_of(header);
+    for (size_t i = 0; segments && i < header->e_phnum; i++)
         if (segments[i].p_type == PT_NOTE)
             build_id_in_notes((const char *)(bias + segments[i].p_vaddr), segments[i].p_memsz,
                               segments[i].p_align == 8 ? 8 : 4, hex);
@@ -82,12 +87,35 @@ static const char *absolute_path(const char *name)
     return path;
 }
 
-static void describe(struct module *module, const char *name, const char *build_id)
+/*
+ * What the kernel now calls the file behind the module's first segment, or null. If that file was
+ * replaced since it was loaded, the name ends in " (deleted)" and leads nowhere.
+ */
+static const char *mapped_path(const Elf64_Ehdr *header, uintptr_t bias)
+{
+    const Elf64_Phdr *segments = segments_of(header);
+    for (size_t i = 0; segments && i < header->e_phnum; i++) {
+        if (segments[i].p_type != PT_LOAD)
+            continue;
+        uintptr_t page = (uintptr_t)getpagesize();
+        uintptr_t end = (bias + segments[i].p_vaddr + segments[i].p_filesz + page - 1) & -page;
+        char link[64], *path = arena_take(PATH_MAX);
+        snprintf(link, sizeof link, "/proc/self/map_files/%lx-%lx", (uintptr_t)header, end);
+        return path && readlink(link, path, PATH_MAX - 1) > 0 ? path : NULL;
+    }
+    return NULL;
+}
+
+static void describe(struct module *module, const Elf64_Ehdr *header, const char *name,
+                     const char *build_id)
 {
     module->row =
         (struct module_row){ADD_SHARED(last_id, 1), absolute_path(name), arena_copy_text(build_id)};
+    if (build_id[0])
+        return;
+    const char *mapped = mapped_path(header, module->bias);
     struct stat status;
-    if (!build_id[0] && stat(module->row.path, &status) == 0) {
+    if (stat(mapped ? mapped : module->row.path, &status) == 0) {
         module->row.size = (uint64_t)status.st_size;
         module->row.modified_ns =
             (uint64_t)status.st_mtim.tv_sec * SECOND + (uint64_t)status.st_mtim.tv_nsec;
@@ -112,7 +140,7 @@ struct module *module_at(uintptr_t address)
     if (!module)
         return NULL;
     *module = (struct module){.key = key, .bias = object->l_addr};
-    describe(module, object->l_name, build_id);
+    describe(module, header, object->l_name, build_id);
     PUSH_SHARED(newest, module, older);
     return module;
 }

@@ -184,6 +184,17 @@ def test_a_library_at_the_address_of_an_unloaded_one_has_its_own_names(build, re
     assert in_plugins == marked("named_plugin.c", "first", "other")
 
 
+@pytest.mark.parametrize("replaced", [True, False])
+def test_a_library_rebuilt_before_its_first_call_lends_no_lines(build, record, replaced):
+    shutil.copy(build("guest/plugin.c", "-shared", NO_BUILD_ID), "plugin.so")
+    shutil.copy(build("guest/plugin.c", "-shared", NO_BUILD_ID, "-DNEWER"), "newer.so")
+    target = "plugin.so" if replaced else "other.so"
+    recording = record([build("guest/libraries.c"), "rebuild", "./plugin.so", "newer.so", target])
+    (site,) = (site for site in recording.report["sites"] if site["call"] == "write")
+    assert site["module"].endswith("plugin.so")
+    assert site["line"] == (None if replaced else line_of("guest/plugin.c", "put"))
+
+
 def test_another_tools_wrapper_is_not_the_users_frame(app, build, openmpi, tmp_path):
     tool = shutil.copy(build("named_tool.c", "-shared", mpi=openmpi), tmp_path)
     preloaded = ["env", f"LD_PRELOAD={tool}:{LIBRARY}", f"RUBATO_OUTPUT={tmp_path}/out", app()]

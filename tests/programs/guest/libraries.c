@@ -23,6 +23,14 @@ static void reload(void)
     }
 }
 
+/* Loads the first operand, and renames the second to the third before it calls into it. */
+static void rebuild(void)
+{
+    void *library = dlopen(operands[0], RTLD_NOW);
+    CHECK(library && rename(operands[1], operands[2]) == 0);
+    CHECK(((int (*)(int))dlsym(library, "put"))(open_written()));
+}
+
 static void clash(void)
 {
     write_bytes(open_written(), 5);
@@ -39,4 +47,4 @@ TRAP(hash_text)
 TRAP(map_put)
 TRAP(arena_take)
 
-MAIN(CASE(call), CASE(reload), CASE(clash))
+MAIN(CASE(call), CASE(reload), CASE(rebuild), CASE(clash))
