@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from guest import fragments, like_bare, messages, sanitized_threads
+from guest import fragments, like_bare, messages, preloaded, sanitized_threads, written
 from harness import LIBRARY, require, run
 
 
@@ -50,7 +50,8 @@ def test_the_recorder_needs_libc_alone_and_exports_only_taps():
     assert [name for name in needed if not name.startswith("ld-")] == ["libc.so.6"]
     libc = run([require("gcc"), "-print-file-name=libc.so.6"]).stdout.strip()
     others = exported(LIBRARY) - exported(libc)
-    assert not [name for name in others if not re.match("P?MPI_|GOMP_|ompt_start_tool|GLIBC", name)]
+    taps = "P?MPI_|GOMP_|ompt_start_tool|__asan_default_options|GLIBC"
+    assert not [name for name in others if not re.match(taps, name)]
 
 
 @pytest.mark.parametrize("order", ["{tool}:{ours}", "{ours}:{tool}"])
@@ -70,6 +71,14 @@ def test_a_program_with_address_sanitizer_runs_clean_and_is_recorded(build, reco
     recording = like_bare(record, [program, "waits"])
     assert recording.calls["write"] == (3, 3)
     assert recording.calls["pthread_barrier_wait"] == (300, 0)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_address_sanitizer_needs_no_setting_under_a_plain_preload(build, compiler):
+    sanitized_threads(build, "address", compiler)
+    program = build("guest/process.c", "-fsanitize=address", compiler=compiler)
+    recording = preloaded([program, "busy"])
+    assert (recording.stderr, recording.calls["write"]) == ("", written())
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
