@@ -39,6 +39,7 @@ static const char *arguments[MOST_ARGUMENTS];
 static bool has_arguments, complained;
 static struct stat standard_error;
 static uint64_t launched_as; /* the rank plus one */
+static uint64_t job;         /* noted at load, since programs change their environment */
 
 void identity_prepare(void)
 {
@@ -46,6 +47,7 @@ void identity_prepare(void)
     struct ancestor parent;
     if (launcher_rank(&launched_as)) { /* a rank's own children inherit its variables */
         launched_as++;
+        job = launcher_job();
         self.launched_directly =
             ancestor_read(getppid(), &parent) && launcher_is_program(parent.name);
     }
@@ -155,7 +157,7 @@ void identity_describe(bool tries_counters)
             .name = outbox_text(program_invocation_short_name),
             .start_ns = self.start,
             .launcher_rank = launched_as,
-            .job = launcher_job(),
+            .job = job,
             .counters = why_no_counters(tries_counters),
         };
     }
