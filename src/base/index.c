@@ -4,15 +4,24 @@
 
 #include <stdlib.h>
 
+/* 2^64 over the golden ratio: multiplying by it spreads each bit over those above. */
+static const uint64_t GOLDEN = 0x9e3779b97f4a7c15U;
+
 struct index_slot {
     uint64_t key;
     size_t successor; /* the number plus one; 0 marks a free slot */
 };
 
+/*
+ * Keys come from recordings. The table's address, which differs from run to run, seeds the hash,
+ * so that no file can hold keys that all collide. Numbers do not depend on it.
+ */
 static struct index_slot *slot_of(const struct index *index, uint64_t key)
 {
     size_t mask = index->capacity - 1;
-    size_t at = (size_t)(((key ^ (key >> 32)) * 0x9e3779b97f4a7c15U) >> 32) & mask;
+    uint64_t mixed = (key ^ (uintptr_t)index->slots * GOLDEN) * GOLDEN;
+    mixed = (mixed ^ mixed >> 32) * GOLDEN;
+    size_t at = (size_t)((mixed ^ mixed >> 29) * GOLDEN >> 32) & mask;
     while (index->slots[at].successor && index->slots[at].key != key)
         at = (at + 1) & mask;
     return &index->slots[at];

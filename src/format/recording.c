@@ -1,6 +1,5 @@
 #include "format/recording.h"
 
-#include "base/hash.h"
 #include "base/index.h"
 #include "base/memory.h"
 #include "format/append.h"
@@ -51,10 +50,8 @@ static bool add_block(void *context, const struct found_block *found, struct err
     const struct block *block = &found->block;
     if (block->kind == 0 || block->kind >= KINDS)
         return true;
-    /* Seeded by an address of this run, so that no recording can choose keys that collide. */
-    uint64_t key = hash_bytes(&block->writer, sizeof block->writer, (uintptr_t)recording);
-    size_t number =
-        sorting->first_writer[block->kind] + index_add(&sorting->writers[block->kind], key);
+    size_t number = sorting->first_writer[block->kind] +
+                    index_add(&sorting->writers[block->kind], block->writer);
     if (number >= WRITER_LIMIT)
         return error_set(error, "cannot read %s: a recording holds at most %d processes",
                          sorting->path, WRITER_LIMIT);
