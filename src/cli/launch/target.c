@@ -76,7 +76,8 @@ static void consider(const struct tables *tables, uint64_t rank, struct sighting
         return;
     const struct process_row *process = &tables->process.items[0];
     const struct rank_row *mpi = tables->rank.count ? &tables->rank.items[0] : NULL;
-    if (mpi ? mpi->rank != rank || mpi->spawned : process->launcher_rank != rank + 1)
+    /* As in the report, a program with neither MPI nor a launcher is rank 0. */
+    if (mpi ? mpi->rank != rank || mpi->spawned : greater(process->launcher_rank, 1) != rank + 1)
         return;
     struct sighting seen = {mpi ? NUMBERED_BY_MPI : NUMBERED_BY_LAUNCHER, *process};
     gethostname(seen.host, sizeof seen.host - 1);
