@@ -12,7 +12,7 @@ bool cpu_list_parse(const char *text, cpu_set_t *set)
             end[0] == '-' && isdigit((unsigned char)end[1]) ? strtoul(end + 1, &end, 10) : first;
         for (size_t cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
             CPU_SET(cpu, set);
-        if (*end != ',')
+        if (*end != ',' || first > last)
             return first <= last && (*end == '\0' || *end == '\n');
     }
     return false;
