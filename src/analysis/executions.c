@@ -13,6 +13,12 @@ static void add(execution_list *list, const struct member *member, struct interv
                                                (double)usage.cycles};
 }
 
+static int by_end(const void *a, const void *b)
+{
+    return ORDER(((const struct executions *)a)->when.end,
+                 ((const struct executions *)b)->when.end);
+}
+
 execution_list executions_read(const struct study *study, const struct member *member)
 {
     struct stream stream;
@@ -35,5 +41,6 @@ execution_list executions_read(const struct study *study, const struct member *m
                                outlier->cycles});
     }
     stream_free(&stream);
+    ARRAY_SORT(&list, by_end);
     return list;
 }

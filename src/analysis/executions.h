@@ -12,5 +12,5 @@ struct executions {
 
 typedef ARRAY(struct executions) execution_list;
 
-/* The caller frees `items`. */
+/* In the order of their ends. The caller frees `items`. */
 execution_list executions_read(const struct study *study, const struct member *member);

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Episodes on different threads are one finding if their times are this alike. */
 static const double SIMULTANEOUS = 0.5;
@@ -189,30 +190,33 @@ static void merge_drafts(const struct study *study, draft_list *drafts)
     drafts->count = kept;
 }
 
-static struct evidence evidence_of(const struct workings *workings, const struct draft *draft)
+static void add_evidence(const struct workings *workings, struct draft *draft)
 {
     const struct track *track = &workings->tracks.items[draft->lead.track];
     struct columns columns = {draft->lead.first, draft->lead.end};
     enum cause cause = draft->lead.cause;
-    struct evidence evidence = {draft->lead.held_s, NAN, NAN, NAN, NAN, NAN};
+    struct evidence *evidence = &draft->finding.evidence;
+    *evidence = (struct evidence){draft->lead.held_s, NAN, NAN, NAN, NAN, NAN};
+    for (enum factor factor = 0; factor < FACTORS; factor++)
+        draft->finding.factors_s[factor] = NAN;
     if (cause == CAUSE_PAGING) {
         double major = 0, minor = 0;
         for (size_t column = columns.first; column < columns.end; column++) {
             major += track->cells[column].major_faults;
             minor += track->cells[column].minor_faults;
         }
-        evidence.faults = round(major >= 1 ? major : minor);
+        evidence->faults = round(major >= 1 ? major : minor);
     } else if (draft->finding.steady) {
-        evidence.probe_speed = track->steady_probe_speed;
+        evidence->probe_speed = track->steady_probe_speed;
     } else if (cause == CAUSE_SLOW_CPU || cause == CAUSE_SLOW_MEMORY) {
         struct symptoms symptoms = symptoms_of(workings, track, columns);
-        evidence.probe_speed =
+        evidence->probe_speed =
             cause == CAUSE_SLOW_CPU ? symptoms.arithmetic_speed : symptoms.memory_speed;
-        evidence.foreign_cpus = cause == CAUSE_SLOW_MEMORY ? symptoms.foreign_cpus : NAN;
-        evidence.counted_speed = symptoms.counted_speed;
-        evidence.clock_speed = symptoms.clock_speed;
+        evidence->foreign_cpus = cause == CAUSE_SLOW_MEMORY ? symptoms.foreign_cpus : NAN;
+        evidence->counted_speed = symptoms.counted_speed;
+        evidence->clock_speed = symptoms.clock_speed;
+        memcpy(draft->finding.factors_s, symptoms.factors_s, sizeof symptoms.factors_s);
     }
-    return evidence;
 }
 
 static size_t count_victims(const struct study *study, const struct finding *finding)
@@ -240,7 +244,7 @@ static void complete(struct study *study, struct draft *draft)
     const struct track *track = &study->workings->tracks.items[draft->lead.track];
     numbers_sort_distinct(&finding->ranks);
     count_bursts(study->workings, draft);
-    finding->evidence = evidence_of(study->workings, draft);
+    add_evidence(study->workings, draft);
     finding->victims = count_victims(study, finding);
     finding->slowed = blame_fragment(study, track, finding->cause, finding->when, &finding->file);
     *ARRAY_ADD(&study->findings) = *finding;

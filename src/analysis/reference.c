@@ -18,6 +18,9 @@ static const double USUAL_WAIT = 2.5;
 /* Executions are quiet if no more than this share of their span was disturbed. */
 static const double QUIET = 0.2;
 
+/* Work whose time usually changes by this factor from one window to the next is not fixed. */
+static const double ERRATIC = 1.3;
+
 struct witness {
     sample_list quiet, deflated, cycles;
     double listed_count, listed_s; /* of all executions that have rows */
@@ -54,8 +57,23 @@ static void testify(struct witness *witness, const struct executions *executions
     witness->listed_s += executions->time_s;
 }
 
+/* Needs the samples in order of time. A slow stretch has two ends, so it hardly counts. */
+static bool is_erratic(const sample_list *samples)
+{
+    double steps = 0, large = 0;
+    for (size_t i = 1; i < samples->count; i++) {
+        const struct sample *a = &samples->items[i - 1], *b = &samples->items[i];
+        double time_s = a->value * a->weight + b->value * b->weight;
+        steps += time_s;
+        large += fmax(a->value, b->value) > ERRATIC * fmin(a->value, b->value) ? time_s : 0;
+    }
+    return samples->count > ENOUGH_EXECUTIONS && large > steps / 2;
+}
+
 static void settle(struct group *group, struct witness *witness)
 {
+    group->is_erratic = group->computation && !group->is_counted && is_erratic(&witness->quiet);
+
     /* Executions too brief for a row of their own show in the total. */
     double unlisted = (double)group->count - witness->listed_count;
     if (unlisted > 0 && witness->listed_count > 0)
@@ -68,7 +86,7 @@ static void settle(struct group *group, struct witness *witness)
     group->seen_quiet = quiet_count >= fmax(ENOUGH_EXECUTIONS, witness->listed_count / 50);
     group->quiet_s = NAN;
     group->quiet_cycles = samples_quantile(&witness->cycles, 0.5);
-    if (group->count >= ENOUGH_EXECUTIONS && !group->is_edge) {
+    if (group->count >= ENOUGH_EXECUTIONS && !group->is_edge && !group->is_erratic) {
         double median =
             samples_quantile(group->seen_quiet ? &witness->quiet : &witness->deflated, 0.5);
         if (!is_wait(group))
@@ -122,17 +140,20 @@ static void add_to_cell(struct cell *cell, const struct track *track,
     double time_s = share * executions->time_s;
     double count = share * executions->count;
     if (group->computation) {
-        compare(&cell->computation, time_s, count * track->groups.items[group->parent].quiet_s);
+        const struct group *whole = &track->groups.items[group->parent];
+        compare(&cell->computation, time_s, count * (whole->is_erratic ? group : whole)->quiet_s);
         if (group->is_counted && !isnan(group->quiet_s)) {
             compare(&cell->counted, time_s, count * group->quiet_s);
             compare(&cell->cycles, share * executions->cycles, count * group->quiet_cycles);
+            cell->counted_executions += (float)count;
         }
-
     } else if (group->kind == CALL_IO) {
         compare(&cell->file_io, time_s, count * group->quiet_s);
     } else {
-        compare(&cell->waits, time_s, count * group->quiet_s);
-        cell->strange_waits += isnan(group->quiet_s) ? (float)time_s : 0;
+        /* A longer wait by polling is more polls, each as quick as ever. */
+        double quiet_s = group->kind == CALL_POLL ? NAN : group->quiet_s;
+        compare(&cell->waits, time_s, count * quiet_s);
+        cell->strange_waits += isnan(quiet_s) ? (float)time_s : 0;
         if (call_is_mpi(group->kind))
             compare(&cell->communication, time_s, count * group->quiet_s);
     }

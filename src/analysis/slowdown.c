@@ -7,6 +7,8 @@
  */
 #include "analysis/slowdown.h"
 
+#include "analysis/stalls.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -27,6 +29,10 @@ static const double NEIGHBOUR_SPAN_S = 0.5;
 /* Paging must account for most of the excess in kernel time, with many more faults. */
 static const double KERNEL_SHARE = 0.6;
 static const double FAULT_RISE = 10;
+
+/* Counters are read for this share of the time, or for a sample of this many executions. */
+static const double COUNTED_SHARE = 0.1;
+static const double COUNTED_SAMPLE = 30;
 
 /* The cell's comparison, as if the thread had never been off its CPU. */
 static struct comparison on_cpu(const struct cell *cell, struct comparison comparison)
@@ -108,10 +114,30 @@ static void add_paging_symptoms(struct symptoms *symptoms, const struct grid *gr
         inside->faults / inside->running / ((outside->faults + 1) / outside->running);
 }
 
+/* Each speed is the one before it with one more reason to be slow taken away. */
+static void add_factors(struct symptoms *symptoms, const struct track *track, struct interval when,
+                        double on_cpu_s, double off_cpu_s)
+{
+    double *factors = symptoms->factors_s;
+    double counted = fmin(1, symptoms->counted_speed);
+    double clock = fmin(1, fmax(counted, symptoms->clock_speed));
+    double stalls_s = on_cpu_s * (clock - counted);
+    stalls_divide(track, when, factors);
+    for (enum factor factor = FACTOR_STALLS + 1; factor < FACTORS; factor++)
+        factors[factor] *= stalls_s;
+    factors[FACTOR_SUSPENSION] = off_cpu_s;
+    factors[FACTOR_CLOCK] = on_cpu_s * (1 - clock);
+    factors[FACTOR_STALLS] = stalls_s;
+    factors[FACTOR_RETIRING] = on_cpu_s * fmax(0, counted - symptoms->speed);
+    for (enum factor factor = 0; factor < FACTORS && isnan(symptoms->counted_speed); factor++)
+        factors[factor] = NAN;
+}
+
 struct symptoms symptoms_of(const struct workings *workings, const struct track *track,
                             struct columns columns)
 {
     struct comparison all = {0}, counted = {0}, cycles = {0};
+    double executions = 0, off_cpu_s = 0;
     for (size_t column = columns.first; column < columns.end; column++) {
         const struct cell *cell = &track->cells[column];
         struct cell direct = *cell;
@@ -120,10 +146,13 @@ struct symptoms symptoms_of(const struct workings *workings, const struct track 
         struct comparison part = on_cpu(&direct, cell->counted);
         add(&all, on_cpu(&direct, cell->computation));
         add(&counted, part);
-        if (part.actual > 0)
+        off_cpu_s += cell_held(&direct);
+        if (part.actual > 0) {
             add(&cycles, cell->cycles);
+            executions += cell->counted_executions;
+        }
     }
-    bool has_counts = counted.actual > all.actual / 10;
+    bool has_counts = counted.actual > COUNTED_SHARE * all.actual || executions >= COUNTED_SAMPLE;
     struct symptoms symptoms = {
         .speed = speed_of(all),
         .excess_s = all.actual - all.quiet,
@@ -137,7 +166,20 @@ struct symptoms symptoms_of(const struct workings *workings, const struct track 
         .foreign_cpus = foreign_rise(workings, track, columns),
     };
     add_paging_symptoms(&symptoms, &workings->grid, track, columns);
+    add_factors(&symptoms, track, grid_interval(&workings->grid, columns.first, columns.end),
+                all.actual, off_cpu_s);
     return symptoms;
+}
+
+/* Where stalls on memory were not counted, they are what nothing else explains. */
+static bool is_memory(const struct symptoms *symptoms)
+{
+    const double *factors = symptoms->factors_s;
+    double memory_s = factors[FACTOR_MEMORY];
+    if (isnan(memory_s) && !(symptoms->arithmetic_speed < SLOW_ARITHMETIC))
+        memory_s = factors[FACTOR_STALLS] - fmax(0, factors[FACTOR_FRONT_END]) -
+                   fmax(0, factors[FACTOR_BAD_SPECULATION]);
+    return memory_s > (factors[FACTOR_STALLS] + factors[FACTOR_CLOCK]) / 2;
 }
 
 /* The cause, or CAUSES if there is no evidence; and the slowest speed that the evidence bears. */
@@ -151,9 +193,7 @@ static enum cause diagnose(const struct symptoms *symptoms, double *speed)
         *speed = symptoms->counted_speed;
         if (symptoms->counted_speed > SLOW)
             return CAUSES;
-        bool by_clock = 1 - symptoms->clock_speed > (1 - symptoms->counted_speed) / 2;
-        return by_clock || symptoms->arithmetic_speed < SLOW_ARITHMETIC ? CAUSE_SLOW_CPU
-                                                                        : CAUSE_SLOW_MEMORY;
+        return is_memory(symptoms) ? CAUSE_SLOW_MEMORY : CAUSE_SLOW_CPU;
     }
     if (symptoms->arithmetic_speed < SLOW_ARITHMETIC) {
         /* Code suffers unevenly from a slow core, but a slight one does not explain double work. */

@@ -9,7 +9,8 @@ struct symptoms {
     double excess_s; /* that they took, beyond time off the CPU */
     double counted_speed, clock_speed;
     double arithmetic_speed, memory_speed;
-    double foreign_cpus; /* more than just before and after */
+    double foreign_cpus;       /* more than just before and after */
+    double factors_s[FACTORS]; /* of the excess, and of the time off the CPU */
     double system_excess_s;
     double fault_rise; /* minor faults a second, as a multiple of the usual */
 };

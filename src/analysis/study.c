@@ -16,6 +16,12 @@ const char *cause_name(enum cause cause)
     return NAMES[cause];
 }
 
+const struct factor_row FACTOR_ROWS[FACTORS] = {
+#define FACTOR(constant, parent, name, words) {FACTOR_##parent, name, words},
+#include "analysis/factors.def"
+#undef FACTOR
+};
+
 const char *study_keep(struct study *study, const char *text)
 {
     struct workings *workings = study->workings;
@@ -69,6 +75,7 @@ static void free_workings(struct workings *workings, size_t hosts)
     }
     FOR_EACH (track, &workings->tracks) {
         free(track->groups.items);
+        free(track->details.items);
         free(track->cells);
     }
     for (size_t host = 0; host < hosts; host++)

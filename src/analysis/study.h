@@ -17,6 +17,19 @@ enum cause {
 
 const char *cause_name(enum cause cause);
 
+enum factor {
+#define FACTOR(constant, parent, name, words) FACTOR_##constant,
+#include "analysis/factors.def"
+#undef FACTOR
+    FACTORS,
+    FACTOR_NONE = FACTORS
+};
+
+extern const struct factor_row {
+    enum factor parent;
+    const char *name, *words;
+} FACTOR_ROWS[FACTORS];
+
 typedef ARRAY(size_t) number_list;
 
 /* A tapped call at one place in the user's code, summed over ranks. */
@@ -93,6 +106,7 @@ struct finding {
     size_t victims;   /* other ranks that waited for it */
     struct slowed slowed;
     struct evidence evidence;
+    double factors_s[FACTORS]; /* of the worst thread's excess time; they take a PMU */
 };
 
 /* A slowdown with no evidence of a disturbance. It is not counted as lost. */

@@ -37,7 +37,8 @@ static void split_time(struct study *study)
             *account_for(study, group, &track->time) += group->time_s;
             if (group->computation || group->kind != CALL_THREAD_WAIT) {
                 all += group->time_s;
-                covered += group->count >= ENOUGH_EXECUTIONS ? group->time_s : 0;
+                covered +=
+                    group->count >= ENOUGH_EXECUTIONS && !group->is_erratic ? group->time_s : 0;
             }
         }
         /* The later threads of a process also sleep in calls that are not tapped. */

@@ -9,8 +9,7 @@
 /* No disk takes longer for a page, so one stray fault cannot claim a program's own sleep. */
 static const double LONGEST_FAULT_S = 0.02;
 
-/* The recorder's figure for the host's load describes a span that is centred about this long ago.
- */
+/* The recorder's figure for the host's load is of a span centred about this long ago. */
 static const double LOAD_LAG_S = 0.2;
 
 /* A hold-up smaller than this part of a window does not say when a disturbance began. */
@@ -196,6 +195,20 @@ static void read_neighbours(struct study *study, const struct member *member,
     }
 }
 
+static void read_details(struct study *study, const struct member *member,
+                         const struct tables *tables)
+{
+    FOR_EACH (row, &tables->detail) {
+        size_t number;
+        if (!row->instructions || !index_find(&member->fragment_ids, row->fragment, &number))
+            continue;
+        const struct member_fragment *fragment = &member->fragments.items[number];
+        struct track *track = &study->workings->tracks.items[fragment->track];
+        *ARRAY_ADD(&track->details) =
+            (struct detail){fragment->group, member_time(member, row->end_ns), *row};
+    }
+}
+
 void timeline_read(struct study *study)
 {
     struct workings *workings = study->workings;
@@ -222,6 +235,7 @@ void timeline_read(struct study *study)
         read_windows(study, member, &stream);
         read_bindings(study, member, &stream.tables);
         read_neighbours(study, member, &stream.tables);
+        read_details(study, member, &stream.tables);
         stream_free(&stream);
     }
 }

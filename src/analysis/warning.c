@@ -12,9 +12,8 @@
 static const double SHARED = 0.1;
 static const double SHARED_LEAST_S = 0.1;
 
-enum {
-    REMOTE_PERMILLE = 600
-}; /* more than interleaving over two nodes gives */
+/* More than interleaving over two nodes gives. */
+static const uint64_t REMOTE_PERMILLE = 600;
 
 /* Takes over `message`. */
 static void warn(struct study *study, const char *kind, char *message)
@@ -114,7 +113,7 @@ static void check_placement(struct study *study)
                            " has %.0f%% of it "
                            "on other NUMA nodes. Bind ranks before they allocate.",
                            remote, study->ranks.count, study->ranks.items[farthest->rank].number,
-                           fmin(100, (double)farthest->remote_permille / 10)));
+                           fmin(100, (double)(farthest->remote_permille - 1) / 10)));
 }
 
 void warnings_raise(struct study *study)

@@ -28,7 +28,8 @@ struct cell {
         float actual, quiet;
     } computation, counted, cycles, communication, file_io;
     struct comparison waits; /* for messages and for threads */
-    float strange_waits;     /* that have no quiet time to go by */
+    float counted_executions;
+    float strange_waits; /* that have no quiet time to go by */
 };
 
 static inline double cell_held(const struct cell *cell)
@@ -48,10 +49,18 @@ struct group {
     enum call_kind kind; /* of `to` */
     bool is_counted;     /* a class of instructions */
     bool is_edge;        /* before MPI_Init, after MPI_Finalize, or no work of the program's */
+    bool is_erratic;     /* its executions do not do the same work */
     uint64_t count;
     double time_s;
     double quiet_s, quiet_cycles; /* of one execution; NaN if it cannot be judged */
     bool seen_quiet;              /* and not only worked out from disturbed ones */
+};
+
+/* Finer counts of one group over one tick. */
+struct detail {
+    size_t group;
+    double time_s;
+    struct detail_row row;
 };
 
 /* A lane of the recording. */
@@ -60,6 +69,7 @@ struct track {
     bool is_first;    /* of its process */
     const char *cpus; /* where it was allowed to run for longest, or null */
     ARRAY(struct group) groups;
+    ARRAY(struct detail) details;
     struct cell *cells;
     double running_s, self_queued_s; /* the second behind other threads of the job */
     double arithmetic_ns, memory_ns; /* the probes' usual times, or NaN */
@@ -82,7 +92,8 @@ struct member {
     struct interval life;
     double ready_s; /* before this it was still starting MPI */
     bool ended;
-    uint64_t host_cpus, remote_permille;
+    uint64_t host_cpus;
+    uint64_t remote_permille; /* plus one */
 
     struct index lanes; /* numbers its tracks, from `first_track` */
     size_t first_track;

@@ -11,11 +11,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static const uint64_t EVENTS[COUNTERS] = {
-    [COUNTER_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
-    [COUNTER_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
-};
-
 enum {
     /* A descriptor that must stay open is moved up here, so the program's keep their numbers. */
     HIGH_DESCRIPTOR = 700,
@@ -54,12 +49,12 @@ static bool is_inherited(const struct counters *counters)
     return page && PEEK(*page) != counters->process;
 }
 
-static int open_event(uint64_t event, int leader)
+static int open_event(struct event event, int leader)
 {
     struct perf_event_attr attributes = {
-        .type = PERF_TYPE_HARDWARE,
+        .type = event.type,
         .size = sizeof attributes,
-        .config = event,
+        .config = event.config,
         .read_format =
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .exclude_kernel = 1,
@@ -103,22 +98,23 @@ static bool allows_direct_reads(const volatile struct perf_event_mmap_page *page
 }
 
 /* Returns 0 or an errno. A mapping keeps its event alive, so only the leader stays open. */
-static int open_group(struct counters *counters, int *leader)
+static int join_group(struct counters *counters, enum counter counter, int *leader)
 {
-    for (size_t i = 0; i < COUNTERS; i++) {
-        int descriptor = open_event(EVENTS[i], *leader);
-        if (descriptor < 0)
-            return errno;
-        void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, descriptor, 0);
-        if (i == 0)
-            *leader = descriptor;
-        else
-            close(descriptor);
-        if (page == MAP_FAILED)
-            return ENOMEM; /* the kernel says EPERM at the limit of locked memory */
-        counters->pages[i] = page;
-        counters->direct = counters->direct && allows_direct_reads(page);
-    }
+    struct event event;
+    if (!event_for(counter, &event))
+        return ENOENT;
+    int descriptor = open_event(event, *leader);
+    if (descriptor < 0)
+        return errno;
+    void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, descriptor, 0);
+    if (*leader < 0)
+        *leader = descriptor;
+    else
+        close(descriptor);
+    if (page == MAP_FAILED)
+        return ENOMEM; /* the kernel says EPERM at the limit of locked memory */
+    counters->pages[counter] = page;
+    counters->direct = counters->direct && allows_direct_reads(page);
     return 0;
 }
 
@@ -134,10 +130,21 @@ static int keep_leader(struct counters *counters, int leader)
 
 const char *counters_open(struct counters *counters)
 {
+    return counters_open_with(counters, 0);
+}
+
+const char *counters_open_with(struct counters *counters, counter_set finer)
+{
     *counters = (struct counters){.open = true, .process = getpid(), .leader = -1};
     counters->direct = note_opener(counters->process);
     int leader = -1;
-    int error = open_group(counters, &leader);
+    int error = 0;
+    for (enum counter counter = 0; counter < COUNTERS && !error; counter++) {
+        if (counter < FIRST_FINER_COUNTER)
+            error = join_group(counters, counter, &leader);
+        else if (finer >> counter & 1 && !join_group(counters, counter, &leader))
+            counters->finer |= 1U << counter;
+    }
     if (!error && !counters->direct)
         error = keep_leader(counters, leader);
     if (leader >= 0)
@@ -207,9 +214,11 @@ bool counters_read(struct counters *counters, struct counts *counts)
 {
     if (is_inherited(counters))
         return false;
+    *counts = (struct counts){0};
     if (counters->direct) {
         for (size_t i = 0; i < COUNTERS; i++)
-            if (!read_page(counters->pages[i], &counts->values[i], &counts->absent_ns))
+            if (counters->pages[i] &&
+                !read_page(counters->pages[i], &counts->values[i], &counts->absent_ns))
                 return false;
         return true;
     }
@@ -219,11 +228,12 @@ bool counters_read(struct counters *counters, struct counts *counts)
     }
     struct {
         uint64_t count, enabled_ns, running_ns, values[COUNTERS];
-    } group;
-    if (syscall(SYS_read, counters->leader, &group, sizeof group) != sizeof group)
+    } group = {0};
+    if (syscall(SYS_read, counters->leader, &group, sizeof group) <= 0)
         return false;
-    for (size_t i = 0; i < COUNTERS; i++)
-        counts->values[i] = group.values[i];
+    for (size_t i = 0, next = 0; i < COUNTERS; i++)
+        if (counters->pages[i])
+            counts->values[i] = group.values[next++];
     counts->absent_ns = group.enabled_ns - group.running_ns;
     return true;
 }

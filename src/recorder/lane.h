@@ -6,7 +6,7 @@
 
 #include "machine/counters.h"
 #include "machine/scheduler.h"
-#include "recorder/graph.h"
+#include "recorder/inquiry.h"
 
 enum {
     MOST_LANES = 16384,
@@ -46,6 +46,7 @@ struct lane {
     bool counters_tried, counting;
     struct counts counted_from;
     uint64_t counter_cost, counter_credit; /* ticks */
+    struct inquiry inquiry;
 
     /* `tenancy` is odd while a thread holds the lane. */
     uint64_t tenancy;

@@ -1,6 +1,7 @@
 #include "recorder/ledger.h"
 
 #include "base/hash.h"
+#include "machine/numa.h"
 #include "recorder/arena.h"
 #include "recorder/definitions.h"
 #include "recorder/outbox.h"
@@ -10,11 +11,15 @@
 
 enum {
     NOTABLE_PART = MOST_USAGES * 2, /* of a window: a fragment that gets a usage row */
+    SAMPLE_PART = 4,                /* of that, if its counters were read */
     LANES_WITH_OPEN_FILES = 256,    /* two descriptors each, within the usual limit of 1,024 */
 };
 
 /* How often a thread's CPU list is read again. */
 static const nanoseconds BINDING_EVERY = 800 * MILLISECOND;
+
+/* The CPU time by which a program has usually touched some of its memory. */
+static const nanoseconds FIRST_PLACEMENT = 250 * MILLISECOND;
 
 /* The scheduler lets any thread run sooner than this, unless a real-time one has its CPU. */
 static const nanoseconds LONGEST_STARVATION = SECOND;
@@ -35,6 +40,8 @@ struct ledger {
     nanoseconds last_ran;
     uint64_t binding; /* a hash of the CPU list last written */
     nanoseconds binding_due;
+    nanoseconds placed_at; /* in CPU time */
+    uint64_t remote_permille;
     uint64_t pool;
     struct probe_totals probes_seen, probes;
 
@@ -183,6 +190,14 @@ static void take_outliers(struct lane *lane, const struct moment *moment)
     }
 }
 
+static void take_details(struct inquiry *inquiry)
+{
+    while (inquiry->details_taken < OBSERVE(inquiry->details_added) && OUTBOX_FITS(detail, 1)) {
+        *OUTBOX_ADD(detail) = inquiry->details[inquiry->details_taken % DETAIL_RING];
+        PUBLISH(inquiry->details_taken, inquiry->details_taken + 1);
+    }
+}
+
 static uint64_t untimed_weight(const struct fragment *fragment, uint64_t executions)
 {
     return executions * lesser(PEEK(fragment->mean), PEEK(stopwatch_limits.brief));
@@ -233,6 +248,25 @@ static void take_probes(struct lane *lane)
     open->memory_ticks += catch_up(&seen->memory_ticks, PEEK(lane->probes.memory_ticks));
 }
 
+/* Plus one. Memory is placed early and stays, so it is looked at ever less often. */
+static uint64_t remote_permille(struct ledger *ledger)
+{
+    if (ledger->seen.running < greater(FIRST_PLACEMENT, 2 * ledger->placed_at))
+        return ledger->remote_permille;
+    ledger->placed_at = ledger->seen.running;
+    cpu_set_t all = {0};
+    for (struct lane *lane = lanes_first(); lane; lane = OBSERVE(lane->next)) {
+        cpu_set_t own;
+        pid_t tid = OBSERVE(lane->tid);
+        if (tid && sched_getaffinity(tid, sizeof own, &own) == 0)
+            CPU_OR(&all, &all, &own);
+    }
+    uint64_t permille;
+    if (numa_remote_permille(&all, &permille))
+        ledger->remote_permille = permille + 1;
+    return ledger->remote_permille;
+}
+
 static void check_binding(struct lane *lane, const struct moment *moment, size_t host_cpus)
 {
     static char cpus[512];
@@ -241,11 +275,12 @@ static void check_binding(struct lane *lane, const struct moment *moment, size_t
     if (moment->now < ledger->binding_due || !tid || !scheduler_affinity(tid, cpus, sizeof cpus))
         return;
     ledger->binding_due = moment->now + lesser(BINDING_EVERY, ledger->seen.running / 2);
-    uint64_t binding = hash_text(cpus, 1);
+    uint64_t remote = lane->graph.lane == 0 ? remote_permille(ledger) : 0;
+    uint64_t binding = hash_text(cpus, 1 + remote);
     if (binding != ledger->binding)
         *OUTBOX_ADD(lane) =
-            (struct lane_row){lane->graph.lane, (uint64_t)tid, moment->now - moment->length,
-                              outbox_text(cpus), host_cpus};
+            (struct lane_row){lane->graph.lane,  (uint64_t)tid, moment->now - moment->length,
+                              outbox_text(cpus), host_cpus,     remote};
     ledger->binding = binding;
 }
 
@@ -257,6 +292,7 @@ void ledger_add_tick(struct lane *lane, const struct moment *moment,
         return;
     if (ledger->tick.running || !ledger->position.site || moment->is_last) {
         take_outliers(lane, moment);
+        take_details(&lane->inquiry);
         take_tallies(lane);
         take_probes(lane);
         check_binding(lane, moment, around->host_cpus);
@@ -277,8 +313,7 @@ void ledger_add_tick(struct lane *lane, const struct moment *moment,
     if (ledger->tick.running)
         ledger->last_ran = moment->now;
 
-    /* One that stands still amid its work may be starved of its CPU, or asleep in an untapped call.
-     */
+    /* One that stands still amid its work may be starved, or asleep in an untapped call. */
     bool lately = lane->graph.lane == 0 || moment->now - ledger->last_ran < LONGEST_STARVATION;
     ledger->active |=
         ledger->tick.running || (present == COMPUTING ? lately : present != SYNCHRONISING);
@@ -291,8 +326,9 @@ static uint64_t add_usages(struct lane *lane, nanoseconds length)
         struct usage_row *usage = &each->usage;
         if (!usage->count)
             continue;
-        if (usage->time_us >= length / NOTABLE_PART && count < MOST_USAGES &&
-            OUTBOX_FITS(usage, 1)) {
+        /* Counted executions may be a small sample, and then stand for all the others. */
+        nanoseconds notable = length / NOTABLE_PART / (usage->instructions ? SAMPLE_PART : 1);
+        if (usage->time_us >= notable && count < MOST_USAGES && OUTBOX_FITS(usage, 1)) {
             usage->fragment = each->row.id;
             usage->time_us /= MICROSECOND;
             *OUTBOX_ADD(usage) = *usage;

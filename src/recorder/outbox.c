@@ -15,13 +15,13 @@
 #include <unistd.h>
 
 /* Pages of these cost nothing until they are used. */
-#define CAPACITIES(X)                                                                 \
-    X(process, 1)                                                                     \
-    X(argument, 64)                                                                   \
-    X(rank, 1) X(clock, 1) X(end, 1) X(lane, 1024) X(module, 64) X(site, 256)         \
-        X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) X(total, 4096) X(window, 256)    \
-            X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) X(position, 1024) \
-                X(neighbour, 256)
+/* clang-format off */
+#define CAPACITIES(X)                                                                     \
+    X(process, 1) X(argument, 64) X(rank, 1) X(clock, 1) X(end, 1)                        \
+    X(lane, 1024) X(module, 64) X(site, 256) X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) \
+    X(total, 4096) X(window, 256) X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) \
+    X(position, 1024) X(neighbour, 256) X(detail, 512)
+/* clang-format on */
 
 static struct {
 #define X(table, capacity) struct table##_row table[capacity];

@@ -42,7 +42,7 @@ static bool read_counters(struct lane *lane, struct counts *counts)
 static void open_counters(struct lane *lane)
 {
     lane->counters_tried = true;
-    if (counters_open(&lane->counters))
+    if (counters_open_with(&lane->counters, lane->inquiry.wanted))
         return;
     lane->counter_cost = UINT64_MAX;
     for (int attempt = 0; attempt < 4; attempt++) {
@@ -50,6 +50,18 @@ static void open_counters(struct lane *lane)
         counters_read(&lane->counters, &lane->counted_from);
         lane->counter_cost = lesser(lane->counter_cost, greater(1, clock_ticks() - start));
     }
+}
+
+static void choose_counters(struct lane *lane)
+{
+    counter_set before = lane->inquiry.wanted;
+    if (lane->counters.open &&
+        inquiry_tick(&lane->inquiry, lane->counters.finer, clock_now()) != before) {
+        counters_close(&lane->counters);
+        lane->counters_tried = false;
+    }
+    if (!lane->counters_tried && recorder_has_helper())
+        open_counters(lane);
 }
 
 /* The fragment for this many instructions of the computation, and their counts. */
@@ -64,14 +76,17 @@ static struct fragment *count_computation(struct lane *lane, struct fragment *ed
     if (!lane->counting || lane->skipped || !worth_it || !read_counters(lane, &now) ||
         now.absent_ns != lane->counted_from.absent_ns)
         return edge;
-    const uint64_t *before = lane->counted_from.values;
-    uint64_t instructions = advance(before[COUNTER_INSTRUCTIONS], now.values[COUNTER_INSTRUCTIONS]);
+    uint64_t counts[COUNTERS];
+    for (size_t i = 0; i < COUNTERS; i++)
+        counts[i] = advance(lane->counted_from.values[i], now.values[i]);
+    uint64_t instructions = counts[COUNTER_INSTRUCTIONS];
     struct fragment *counted = graph_edge(&lane->graph, edge->from, edge->to,
                                           class_of(instructions, INSTRUCTION_CLASS_BITS));
     if (!counted || !instructions)
         return edge;
     execution->instructions = instructions;
-    execution->cycles = advance(before[COUNTER_CYCLES], now.values[COUNTER_CYCLES]);
+    execution->cycles = counts[COUNTER_CYCLES];
+    inquiry_count(&lane->inquiry, counted, counts);
     return counted;
 }
 
@@ -119,8 +134,7 @@ static void do_chores(struct lane *lane)
     uint64_t memory = probe_memory();
     ACCRUE(lane->probes.memory_ticks, memory);
     ACCRUE(lane->probes.memory_runs, memory > 0);
-    if (!lane->counters_tried && recorder_has_helper())
-        open_counters(lane);
+    choose_counters(lane);
     lane->counter_credit = clock_ns_to_ticks(every) / COUNTER_SHARE_OF_RUN;
     recorder_tick_if_due();
     errno = error;

@@ -7,6 +7,9 @@
 /* A probe slower than this is worth citing. */
 static const double SLOW_PROBE = 0.85;
 
+/* Smaller shares of the excess time are within the doubt of the method. */
+static const double NOTABLE_FACTOR = 0.1;
+
 static const char *culprit(struct words *words, const struct finding *finding)
 {
     return words_format(words, "%s (pid %" PRIu64 ")", finding->culprit.name, finding->culprit.pid);
@@ -163,12 +166,40 @@ static const char *victims(struct words *words, const struct finding *finding)
                         words_plural(words, finding->victims, "rank"));
 }
 
+/* "stalls 90% (memory 80% (L1 misses 70%))". A factor that was not measured gives way to its own.
+ */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as factors.def
+static const char *factors_under(struct words *words, const double *factors_s, enum factor parent,
+                                 double whole_s)
+{
+    const char *text = "";
+    for (enum factor factor = 0; factor < FACTORS; factor++) {
+        if (FACTOR_ROWS[factor].parent != parent || factors_s[factor] < NOTABLE_FACTOR * whole_s)
+            continue;
+        const char *part = factors_under(words, factors_s, factor, whole_s);
+        if (!isnan(factors_s[factor]))
+            part = words_format(words, *part ? "%s %s (%s)" : "%s %s%s", FACTOR_ROWS[factor].words,
+                                words_percent(words, factors_s[factor] / whole_s), part);
+        text = words_format(words, "%s%s%s", text, *text && *part ? ", " : "", part);
+    }
+    return text;
+}
+
+static const char *factors(struct words *words, const struct finding *finding)
+{
+    double whole_s = 0;
+    for (enum factor factor = 0; factor < FACTORS; factor++)
+        whole_s += FACTOR_ROWS[factor].parent == FACTOR_NONE ? finding->factors_s[factor] : 0;
+    return whole_s > 0 ? factors_under(words, finding->factors_s, FACTOR_NONE, whole_s) : NULL;
+}
+
 struct explanation explain_finding(struct words *words, const struct finding *finding)
 {
     struct explanation explanation = EXPLAINERS[finding->cause](words, finding);
     explanation.what = words_format(words, "%s%s%s.", explanation.what, recurrence(words, finding),
                                     victims(words, finding));
     explanation.slowed = explain_slowed(words, &finding->slowed);
+    explanation.factors = factors(words, finding);
     return explanation;
 }
 

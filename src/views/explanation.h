@@ -8,6 +8,7 @@ struct explanation {
     const char *evidence; /* for it */
     const char *slowed;   /* null if no fragment stands out */
     const char *advice;
+    const char *factors; /* null without a PMU */
 };
 
 struct explanation explain_finding(struct words *words, const struct finding *finding);

@@ -112,6 +112,22 @@ static json_t *culprit_of(const struct finding *finding)
                   {"cpus", real(finding->culprit.share)});
 }
 
+static json_t *factors_of(const struct finding *finding)
+{
+    if (isnan(finding->factors_s[FACTOR_STALLS]))
+        return json_null();
+    json_t *factors = json_array();
+    for (enum factor factor = 0; factor < FACTORS; factor++) {
+        enum factor parent = FACTOR_ROWS[factor].parent;
+        json_array_append_new(
+            factors,
+            OBJECT({"name", text(FACTOR_ROWS[factor].name)},
+                   {"parent", text(parent == FACTOR_NONE ? NULL : FACTOR_ROWS[parent].name)},
+                   {"time_s", real(finding->factors_s[factor])}));
+    }
+    return factors;
+}
+
 static json_t *finding_of(struct words *words, const struct finding *finding)
 {
     const struct evidence *evidence = &finding->evidence;
@@ -129,7 +145,8 @@ static json_t *finding_of(struct words *words, const struct finding *finding)
                             {"foreign_cpus", real(evidence->foreign_cpus)},
                             {"counted_speed", real(evidence->counted_speed)},
                             {"clock_speed", real(evidence->clock_speed)})},
-        {"message", text(explanation.what)}, {"advice", text(explanation.advice)});
+        {"factors", factors_of(finding)}, {"message", text(explanation.what)},
+        {"advice", text(explanation.advice)});
 }
 
 static json_t *change_of(const struct study *study, const struct change *change)

@@ -15,10 +15,8 @@ enum {
     MOST_CHANGES = 3,
     MOST_SITES = 6,
     MOST_UNFINISHED = 8,
-    LONGEST_COMMAND = 60
-};
-enum {
-    PAGE_WIDTH = 100
+    LONGEST_COMMAND = 60,
+    PAGE_WIDTH = 100,
 };
 
 struct page {
@@ -95,6 +93,8 @@ static void print_findings(const struct page *page)
         print_wrapped(page, "   ", explanation.what);
         print_wrapped(page,
                       "   Evidence: ", words_format(page->words, "%s.", explanation.evidence));
+        if (explanation.factors)
+            print_wrapped(page, "   Excess: ", explanation.factors);
         if (explanation.slowed)
             print_wrapped(page, "   Slowed: ", explanation.slowed);
         print_wrapped(page, "   Try: ", explanation.advice);

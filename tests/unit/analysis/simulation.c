@@ -34,7 +34,8 @@ struct sums {
 struct runner {
     enum phase phase;
     size_t steps;
-    double done, began_s, work, cycles; /* of the phase */
+    double done, began_s, work, cycles, memory_cycles, branch_cycles; /* of the phase */
+    uint64_t seed;
     struct sums sums;
     struct usage_row usages[PHASES * 64]; /* by fragment */
     struct total_row totals[PHASES * 64];
@@ -71,6 +72,26 @@ static size_t cpu_of(const struct simulation *simulation, size_t rank)
     return simulation->ranks_a_host ? rank % simulation->ranks_a_host : rank;
 }
 
+/* Coarse and finer events by turns. Stalls on memory come from misses in the last cache. */
+static void add_detail(const struct world *world, struct runner *runner, struct usage_row usage)
+{
+    static const double CYCLES_A_MISS = 200, CYCLES_A_BRANCH = 16;
+    double usual = 0.01 * (double)usage.instructions;
+    double memory = usual * random_between(&runner->seed, 9, 11) + runner->memory_cycles;
+    struct detail_row row = {usage.fragment, monotonic(world->now_s), 1, usage.instructions,
+                             usage.cycles};
+    if (runner->steps % 2) {
+        row.first_cache_misses = (uint64_t)(usual * random_between(&runner->seed, 1, 2));
+        row.last_cache_misses = (uint64_t)(memory / CYCLES_A_MISS);
+        row.data_tlb_misses = (uint64_t)(usual * random_between(&runner->seed, 0.1, 0.2));
+    } else {
+        row.branch_misses = (uint64_t)((usual + runner->branch_cycles) / CYCLES_A_BRANCH);
+        row.front_end_stalls = world->simulation->no_stall_events ? 0 : (uint64_t)usual;
+        row.memory_stalls = world->simulation->no_stall_events ? 0 : (uint64_t)memory;
+    }
+    *ARRAY_ADD(&runner->tables.detail) = row;
+}
+
 static void end_phase(struct world *world, struct runner *runner, enum phase next)
 {
     double time_s = world->now_s - runner->began_s;
@@ -79,6 +100,7 @@ static void end_phase(struct world *world, struct runner *runner, enum phase nex
         usage.fragment += PHASES * (uint64_t)lround(1 + log(runner->work) / log(1.05) + 20);
         usage.instructions = (uint64_t)(runner->work * world->simulation->work_s * CYCLES_A_SECOND);
         usage.cycles = (uint64_t)runner->cycles;
+        add_detail(world, runner, usage);
     }
     runner->totals[usage.fragment].count++;
     runner->totals[usage.fragment].time_ns += usage.time_us * MICROSECOND;
@@ -94,7 +116,8 @@ static void end_phase(struct world *world, struct runner *runner, enum phase nex
     }
     runner->phase = next;
     runner->began_s = world->now_s;
-    runner->done = runner->cycles = runner->work = 0;
+    runner->done = runner->work = 0;
+    runner->cycles = runner->memory_cycles = runner->branch_cycles = 0;
 }
 
 /* Returns the share of the time for which the rank has its CPU. */
@@ -130,7 +153,9 @@ static void advance_rank(struct world *world, size_t rank)
         runner->work = runner->work > 0 ? runner->work : 1 + now.extra_work;
         slice_s *= (1 - now.slow_clock) * (1 - now.kernel_faults);
         runner->cycles += slice_s * CYCLES_A_SECOND;
-        runner->done += slice_s * (1 - now.slow_memory);
+        runner->memory_cycles += slice_s * CYCLES_A_SECOND * now.slow_memory;
+        runner->branch_cycles += slice_s * CYCLES_A_SECOND * now.mispredicting;
+        runner->done += slice_s * (1 - now.slow_memory - now.mispredicting);
         if (runner->done >= runner->work * simulation->work_s)
             end_phase(world, runner, simulation->io_s > 0 ? WRITING : MEETING);
         *arrived += runner->phase == MEETING;

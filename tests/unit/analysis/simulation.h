@@ -12,6 +12,7 @@ struct conditions {
     double queued, throttled, stolen, stopped, paged; /* shares of the time off the CPU */
     double asleep;                                    /* the same, by the program's own choice */
     double slow_clock, slow_memory, kernel_faults;    /* shares of the speed that is lost */
+    double mispredicting;                             /* the same */
     double probe_misses;                              /* 1 if the memory probe notices nothing */
     double extra_io, extra_latency;                   /* as shares of the usual */
     double foreign_cpus;                              /* busy elsewhere on the host */
@@ -22,6 +23,7 @@ struct simulation {
     size_t steps;
     double work_s, io_s, latency_s; /* of a step */
     bool counters;
+    bool no_stall_events; /* the processor counts misses alone */
     bool all_on_one_cpu;
     double host_skew_s; /* each host's wall clock is this far ahead of the one before */
     double killed_s;    /* if not 0, the recording stops here */

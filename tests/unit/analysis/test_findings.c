@@ -230,6 +230,59 @@ TEST(test_counters_prove_slow_memory_that_no_probe_sees)
     assert_near(finding->evidence.clock_speed, 1, 0.03);
 }
 
+TEST(test_excess_time_divides_top_down)
+{
+    struct simulation job = JOB;
+    job.counters = true;
+    run(job, (struct plant){1 << 1, {1, 3}, {.slow_memory = 0.3, .mispredicting = 0.1}});
+    const double *factors_s = only_finding(CAUSE_SLOW_MEMORY)->factors_s;
+    assert_near(factors_s[FACTOR_STALLS], 0.8, 0.05);
+    assert_near(factors_s[FACTOR_MEMORY], 0.6, 0.05);
+    assert_near(factors_s[FACTOR_BAD_SPECULATION], 0.2, 0.05);
+    assert_near(factors_s[FACTOR_LAST_CACHE], 0.6, 0.05);
+    enum factor innocent[] = {FACTOR_SUSPENSION, FACTOR_CLOCK,       FACTOR_RETIRING, FACTOR_CORE,
+                              FACTOR_FRONT_END,  FACTOR_FIRST_CACHE, FACTOR_DATA_TLB};
+    for (size_t i = 0; i < COUNT_OF(innocent); i++)
+        assert_near(factors_s[innocent[i]], 0, 0.04);
+    assert_true(isnan(factors_s[FACTOR_CODE_CACHE]));
+}
+
+TEST(test_stalls_that_are_not_on_memory_are_a_slow_cpu)
+{
+    struct simulation job = JOB;
+    job.counters = job.no_stall_events = true;
+    run(job, (struct plant){1 << 1, {1, 3}, {.mispredicting = 0.3}});
+    const double *factors_s = only_finding(CAUSE_SLOW_CPU)->factors_s;
+    assert_near(factors_s[FACTOR_BAD_SPECULATION], 0.6, 0.05);
+    assert_true(isnan(factors_s[FACTOR_MEMORY]) && isnan(factors_s[FACTOR_CORE]));
+}
+
+TEST(test_a_lower_clock_is_no_stall)
+{
+    struct simulation job = JOB;
+    job.counters = true;
+    run(job, (struct plant){1 << 1, {1, 3}, {.slow_clock = 0.3}});
+    const double *factors_s = only_finding(CAUSE_SLOW_CPU)->factors_s;
+    assert_near(factors_s[FACTOR_CLOCK], 0.6, 0.05);
+    assert_near(factors_s[FACTOR_STALLS], 0, 0.04);
+}
+
+static struct conditions erratic(__attribute__((unused)) size_t rank, double time_s)
+{
+    uint64_t seed = (uint64_t)(time_s * 1e4) * 2654435761U;
+    return (struct conditions){.extra_work = pow(2, random_between(&seed, 0, 4)) - 1};
+}
+
+TEST(test_work_that_differs_every_time_is_not_compared)
+{
+    simulation_run(&(struct simulation){1, .steps = 60, .work_s = 0.03, .conditions = erratic},
+                   ".");
+    struct error error;
+    study = study_open(".", &error);
+    assert_int_equal(study->findings.count + study->changes.count, 0);
+    assert_near(study->coverage, 0, 0.01);
+}
+
 TEST(test_a_rank_that_is_always_slow_stands_out_from_its_peers)
 {
     run(JOB, (struct plant){1 << 3, {0, 100}, {.slow_clock = 0.3}});
@@ -317,6 +370,10 @@ int main(void)
         study_test(test_a_program_that_sleeps_loses_nothing),
         study_test(test_counters_prove_more_work),
         study_test(test_counters_prove_slow_memory_that_no_probe_sees),
+        study_test(test_excess_time_divides_top_down),
+        study_test(test_stalls_that_are_not_on_memory_are_a_slow_cpu),
+        study_test(test_a_lower_clock_is_no_stall),
+        study_test(test_work_that_differs_every_time_is_not_compared),
         study_test(test_a_rank_that_is_always_slow_stands_out_from_its_peers),
         study_test(test_a_rank_that_always_has_more_work_is_imbalance),
         study_test(test_periodic_noise_is_one_finding_with_its_period),

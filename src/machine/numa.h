@@ -1,0 +1,12 @@
+/* Where this process's memory lies. Not reentrant; nothing allocates. */
+#pragma once
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/*
+ * How much of its large private mappings is on NUMA nodes that have CPUs, but none of `cpus`, from
+ * a sample of their pages. False on a host with one node, or if no page could be placed.
+ */
+bool numa_remote_permille(const cpu_set_t *cpus, uint64_t *permille);
