@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps test test-pmu lint format demo benchmark clean
+.PHONY: all deps test test-pmu lint format demo benchmark accuracy clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -53,6 +53,12 @@ benchmark:
 	scripts/install-packages build benchmark
 	$(MAKE) all
 	$(PYTHON) benchmarks/cost.py $(ARGS)
+
+# For example: make accuracy ARGS='--set tuning --seed 2'
+accuracy:
+	scripts/install-packages build accuracy
+	$(MAKE) all
+	PYTHONPATH=benchmarks $(PYTHON) -m accuracy $(ARGS)
 
 clean:
 	rm -rf build

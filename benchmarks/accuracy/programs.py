@@ -38,11 +38,15 @@ def hpcc(folder: Path) -> list[str]:
     return [*launcher(), *workloads.hpcc(folder, 2600)]
 
 
-def xz(folder: Path) -> list[str]:
-    chooser = random.Random(1)
-    words = [chooser.randbytes(4).hex() for _ in range(20_000)]
-    (folder / "words").write_text(" ".join(chooser.choices(words, k=12_000_000)))
-    return [installed("xz"), "-T2", "-3", "--block-size=1MiB", "--keep", "--force", "words"]
+def compressor(command: str, megabytes: int) -> Callable[[Path], list[str]]:
+    def prepare(folder: Path) -> list[str]:
+        chooser = random.Random(1)
+        words = [chooser.randbytes(4).hex() for _ in range(20_000)]
+        (folder / "words").write_text(" ".join(chooser.choices(words, k=megabytes * 10**6 // 9)))
+        program, *options = command.split()
+        return [installed(program), *options, "--keep", "--force", "words"]
+
+    return prepare
 
 
 def dd(_folder: Path) -> list[str]:
@@ -123,7 +127,8 @@ SETS = {
     "tuning": [
         Program("lammps", lammps(2, 1400, 16), 2, ON_CPU),
         Program("hpcc", hpcc, 2, ON_CPU),
-        Program("xz", xz, 1, ON_CPU),
+        Program("xz", compressor("xz -T2 -3 --block-size=1MiB", 108), 1, ON_CPU),
+        Program("xz-serial", compressor("xz -T1 -4", 10), 1, ("memory",)),
         Program("lammps-serial", lammps(1, 160, 26), 1, ("cpu", "memory")),
         Program("dd", dd, 1, ("io",)),
         Program("lammps-growing", lammps(2, 1000, 16, SHRINK), 2, ()),
@@ -136,6 +141,7 @@ SETS = {
         Program("mrbayes", mrbayes, 2, ON_CPU),
         Program("gromacs-openmp", gromacs(1, 2), 1, ON_CPU),
         Program("espresso-serial", espresso(1, 4), 1, ("cpu", "memory")),
+        Program("brotli", compressor("brotli -q 9", 24), 1, ("cpu", "memory", "stop")),
         Program("sqlite", sqlite, 1, ("io", "stop")),
         Program("lammps-shrinking", lammps(2, 2000, 16, EXPAND), 2, ()),
         Program("lammps-checkpoints", lammps(2, 1400, 16, "restart 100 a.state b.state"), 2, ()),
