@@ -21,8 +21,13 @@ static const double SHORTEST_S = 0.4;
 static const double SLOW_ARITHMETIC = 0.85;
 static const double SLOW_MEMORY = 0.7;
 
+/* On a quiet machine about one run of the probe in twenty is interrupted. */
+static const double OFTEN_HIT = 0.25;
+static const double FEWEST_HITS = 4;
+static const double LONGEST_HIT = 3; /* times the usual; a longer one is a preemption */
+
 /* CPUs' worth of other work that must come and go with a slowdown, and how far off to look. */
-static const double NEIGHBOUR_CPUS = 0.5;
+static const double NEIGHBOUR_CPUS = 0.3;
 static const double NEIGHBOUR_GAP_S = 0.3;
 static const double NEIGHBOUR_SPAN_S = 0.5;
 
@@ -69,6 +74,21 @@ static double probe_quantile(const struct track *track, struct columns columns, 
     return time;
 }
 
+/* Interrupts hit some runs of the probe and spare others, so when many do, their mean counts. */
+static double arithmetic_speed(const struct track *track, struct columns columns)
+{
+    double runs = 0, hits = 0, sum_ns = 0;
+    for (size_t column = columns.first; column < columns.end; column++) {
+        double time_ns = track->cells[column].arithmetic_ns;
+        runs += time_ns > 0;
+        hits += SLOW_ARITHMETIC * time_ns > track->arithmetic_ns;
+        sum_ns += fmin(time_ns, LONGEST_HIT * track->arithmetic_ns);
+    }
+    double median_ns = probe_quantile(track, columns, offsetof(struct cell, arithmetic_ns), 0.5);
+    bool often = hits >= fmax(FEWEST_HITS, OFTEN_HIT * runs);
+    return track->arithmetic_ns / (often ? fmax(median_ns, sum_ns / runs) : median_ns);
+}
+
 static double mean_foreign(const float *foreign, size_t first, size_t end)
 {
     double sum = 0;
@@ -80,10 +100,16 @@ static double mean_foreign(const float *foreign, size_t first, size_t end)
     return count > 0 ? sum / count : NAN;
 }
 
+/* A neighbour that takes CPUs from the job is already blamed for that. */
 static double foreign_rise(const struct workings *workings, const struct track *track,
                            struct columns columns)
 {
     const struct grid *grid = &workings->grid;
+    size_t disturbed = 0;
+    for (size_t column = columns.first; column < columns.end; column++)
+        disturbed += workings->disturbed[column];
+    if (2 * disturbed > columns.end - columns.first)
+        return NAN;
     const float *foreign = workings->foreign[workings->members.items[track->member].host];
     struct columns gap =
         grid_around(grid, columns.first, columns.end, grid_span(grid, NEIGHBOUR_GAP_S));
@@ -106,7 +132,7 @@ static void add_paging_symptoms(struct symptoms *symptoms, const struct grid *gr
             continue;
         sums[within].running += cell->running;
         sums[within].system += cell->system;
-        sums[within].faults += cell->minor_faults;
+        sums[within].faults += cell->minor_faults + cell->major_faults;
     }
     symptoms->system_excess_s =
         inside->system - outside->system * inside->running / outside->running;
@@ -158,9 +184,7 @@ struct symptoms symptoms_of(const struct workings *workings, const struct track 
         .excess_s = all.actual - all.quiet,
         .counted_speed = has_counts ? speed_of(counted) : NAN,
         .clock_speed = has_counts ? speed_of(counted) / speed_of(cycles) : NAN,
-        .arithmetic_speed =
-            track->arithmetic_ns /
-            probe_quantile(track, columns, offsetof(struct cell, arithmetic_ns), 0.5),
+        .arithmetic_speed = arithmetic_speed(track, columns),
         .memory_speed = track->memory_ns /
                         probe_quantile(track, columns, offsetof(struct cell, memory_ns), 0.5),
         .foreign_cpus = foreign_rise(workings, track, columns),

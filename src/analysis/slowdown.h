@@ -12,7 +12,7 @@ struct symptoms {
     double foreign_cpus;       /* more than just before and after */
     double factors_s[FACTORS]; /* of the excess, and of the time off the CPU */
     double system_excess_s;
-    double fault_rise; /* minor faults a second, as a multiple of the usual */
+    double fault_rise; /* page faults a second, as a multiple of the usual */
 };
 
 struct symptoms symptoms_of(const struct workings *workings, const struct track *track,
