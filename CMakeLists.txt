@@ -45,6 +45,7 @@ if(NOT RUBATO_RECORDER_ONLY)
   add_layer(views USES base format analysis PkgConfig::JANSSON)
 endif()
 add_subdirectory(src/cli)
+install(DIRECTORY man/ DESTINATION share/man/man1)
 
 if(RUBATO_TESTS)
   enable_testing()

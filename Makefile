@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps test test-pmu lint format demo benchmark accuracy clean
+.PHONY: all deps test test-causes test-pmu lint format demo benchmark accuracy clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -25,6 +25,12 @@ test:
 	cmake --preset tsan --log-level=WARNING
 	cmake --build build/tsan --parallel $(JOBS) --target rubato
 	ctest --test-dir build -L system --no-tests=error --verbose
+
+# Disturbances that take root, or whose strength depends on the machine.
+test-causes:
+	scripts/install-packages build test
+	$(MAKE) all
+	$(PYTHON) -m pytest tests/system/machine_causes.py
 
 # Runs the hardware-counter path in an emulated arm64 machine; see docs/counters.md.
 test-pmu:

@@ -29,6 +29,10 @@ class Outcome:
     matched: list[Any]
     cost_s: float = 0
 
+    def blames_a_stranger(self, finding: Any) -> bool:
+        culprit = finding["culprit"]
+        return finding not in self.matched and bool(culprit) and culprit["name"] != "rubato-noise"
+
     @property
     def counts(self) -> bool:
         return self.trial.plan is not None and self.cost_s >= LEAST_COST * self.wall_s
@@ -89,6 +93,7 @@ def print_trial(outcome: Outcome) -> None:
     found = ", ".join(
         f"{'' if finding in outcome.matched else 'UNPLANTED '}{finding['cause']} "
         f"{finding['ranks']} {finding['lost_s']:.2f} s"
+        + (f" by {finding['culprit']['name']}" if outcome.blames_a_stranger(finding) else "")
         for finding in outcome.findings
     )
     name = outcome.trial.recording.rsplit("/", 1)[-1]
@@ -102,6 +107,8 @@ def print_summary(outcomes: list[Outcome]) -> None:
     matches = sum(len(outcome.matched) for outcome in outcomes)
     print(f"recall       {share(len(found), len(asked))}")
     print(f"precision    {share(matches, sum(len(outcome.findings) for outcome in outcomes))}")
+    strangers = sum(outcome.blames_a_stranger(f) for outcome in outcomes for f in outcome.findings)
+    print(f"             {strangers} of the others name a real process that nobody planted")
     print(f"right rank   {share(sum(outcome.right_rank for outcome in found), len(found))}")
     print(f"right cause  {share(sum(outcome.right_cause for outcome in found), len(found))}")
     if found:

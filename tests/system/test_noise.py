@@ -145,3 +145,9 @@ def test_another_users_process_is_refused():
 )
 def test_a_mistake_is_explained(words, status, cause):
     assert cause in rubato("noise", *words.split(), status=status).stderr
+
+
+def test_a_program_with_neither_mpi_nor_a_launcher_is_rank_0():
+    with started([RUBATO, "run", "-o", "job", "--", "sha1sum", "/dev/zero"]):
+        truth = noise("cpu", "job", "--rank", 0, "--duration", 0.01)
+        assert Path(f"/proc/{truth['target_pid']}/comm").read_text() == "sha1sum\n"
