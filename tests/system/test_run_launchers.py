@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, PROGRAMS, RUBATO, report, rubato, run
+from harness import BUILD, LIBRARY, PROGRAMS, RUBATO, report, require, rubato, run
 
 REMOTE_SHELL = PROGRAMS / "remote_shell.sh"
 HOSTS = "127.0.0.2,127.0.0.3"
@@ -25,7 +26,7 @@ ACROSS_HOSTS = {
 
 def across_hosts(mpi, *command):
     if run([REMOTE_SHELL, "127.0.0.2", "true"], status=None).returncode != 0:
-        pytest.skip("this machine does not allow `unshare --uts`")
+        pytest.skip("this machine does not allow `unshare --uts --mount`")
     return mpi.launch(2, *ACROSS_HOSTS[mpi.name], *command)
 
 
@@ -64,6 +65,31 @@ def test_under_a_launcher_all_hosts_agree(mpi, program, options):
 def test_preloaded_by_hand_all_hosts_agree(mpi, program, output):
     run(across_hosts(mpi, "env", f"LD_PRELOAD={LIBRARY}", f"RUBATO_OUTPUT={output}", program))
     assert_both_hosts_are_recorded()
+
+
+@pytest.mark.parametrize("missing", ["install", "shared"])
+def test_a_host_without_rubato_or_the_output_runs_its_rank_unrecorded(mpi, program, missing):
+    run([require("cmake"), "--install", BUILD, "--prefix", "install"])
+    os.mkdir("shared")
+    shutil.copy(program, "here")
+    command = across_hosts(mpi, "here" if mpi.name == "openmpi" else "./here")
+    recorded = ["install/bin/rubato", "run", "-o", "shared/out", "--", *command]
+    result = run(recorded, env={"MISSING": Path(missing).absolute()})
+    assert sorted(line.split()[0] for line in result.stdout.splitlines()) == ["0", "1"]
+    found = report("shared/out")
+    assert found["run"]["hosts"] == ["node2"]
+    assert "missing_ranks" in [warning["kind"] for warning in found["warnings"]]
+
+
+def test_a_rank_has_the_arguments_descriptors_and_children_of_a_bare_run(openmpi):
+    script = """import os, sys
+try:
+    os.wait()
+except ChildProcessError:
+    print(sys.orig_argv, len(os.listdir("/proc/self/fd")))"""
+    command = across_hosts(openmpi, sys.executable, "-c", script, "", "a b", "$0'\"\\", "*")
+    bare = run(command).stdout
+    assert rubato("run", "--", *command).stdout == bare != ""
 
 
 def test_ranks_that_run_different_programs_agree(mpi, program):

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "cli/launch/agent.h"
 #include "cli/launch/preload.h"
 #include "cli/launch/program.h"
 #include "machine/variables.h"
@@ -13,9 +14,12 @@
 
 #define CARRIER "OMPI_"
 
-/* The setting's name in Open MPI 4 and in 5. */
-static const char *const AGENT_VARIABLES[] = {"OMPI_MCA_orte_fork_agent",
-                                              "PRTE_MCA_odls_base_exec_agent"};
+/* For Open MPI 4 and for 5. The lenient agent depends on quoting that is tested under 4 alone. */
+static const struct {
+    const char *variable;
+    char *(*command)(const char *prefix);
+} AGENTS[] = {{"OMPI_MCA_orte_fork_agent", agent_lenient},
+              {"PRTE_MCA_odls_base_exec_agent", agent_plain}};
 
 /* Calls `visit` with the name of each variable that starts with `prefix`. It may set variables. */
 static void each_variable(const char *prefix, void (*visit)(const char *name))
@@ -66,10 +70,11 @@ static void export_to_srun(const char *name)
 void remote_send(const char *prefix)
 {
     each_variable(VARIABLE_PREFIX, pack);
-    char *agent = memory_format("%s/bin/rubato run --" AGENT_OPTION " --", prefix);
-    for (size_t i = 0; i < COUNT_OF(AGENT_VARIABLES); i++)
-        preload_prepend(AGENT_VARIABLES[i], agent, ' ');
-    free(agent);
+    for (size_t i = 0; i < COUNT_OF(AGENTS); i++) {
+        char *agent = AGENTS[i].command(prefix);
+        preload_prepend(AGENTS[i].variable, agent, ' ');
+        free(agent);
+    }
 
     export_to_srun("LD_PRELOAD");
     export_to_srun("ASAN_OPTIONS");
