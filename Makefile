@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps test test-causes test-pmu lint format demo benchmark accuracy clean
+.PHONY: all deps test test-causes test-pmu fuzz lint format demo benchmark accuracy clean
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -41,6 +41,15 @@ test-pmu:
 		--log-level=WARNING -DRUBATO_RECORDER_ONLY=ON -DRUBATO_WERROR=ON
 	cmake --build build/pmu/arm64 --parallel $(JOBS)
 	PYTHONPATH=tests/system $(PYTHON) -m pytest tests/pmu
+
+# For example: make fuzz FUZZ_S=60
+FUZZ_S ?= 600
+fuzz:
+	scripts/install-packages build fuzz
+	$(MAKE) all
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build/fuzz --parallel $(JOBS) --target fuzz-reader fuzz-seeds
+	tests/fuzz/run $(FUZZ_S)
 
 lint:
 	cmake --preset checked --log-level=WARNING

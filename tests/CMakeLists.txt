@@ -18,6 +18,8 @@ foreach(source ${units})
   set_tests_properties(${layer}/${name} PROPERTIES LABELS unit)
 endforeach()
 
+add_subdirectory(fuzz)
+
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 add_test(NAME system COMMAND ${PYTEST} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(system PROPERTIES LABELS system ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})

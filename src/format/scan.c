@@ -40,7 +40,6 @@ struct scan {
 struct scan *scan_start(void)
 {
     struct scan *scan = memory_zeroed(1, sizeof *scan);
-    scan->buffer = memory_resize(NULL, BUFFER_SIZE, 1);
     scan->room = ROOM_AT_FIRST;
     return scan;
 }
@@ -109,6 +108,7 @@ static bool scan_buffer(struct scan *scan, size_t size, size_t limit, off_t *off
 
 static bool scan_descriptor(struct scan *scan, int descriptor, off_t end, struct error *error)
 {
+    scan->buffer = memory_resize(scan->buffer, lesser(BUFFER_SIZE, (uint64_t)end), 1);
     for (off_t offset = 0; offset < end;) {
         size_t wanted = lesser(BUFFER_SIZE, (uint64_t)(end - offset));
         ssize_t size = pread(descriptor, scan->buffer, wanted, offset);

@@ -1,0 +1,109 @@
+/* libFuzzer's target: any bytes as a recording's one file, through the analysis and every view. */
+#include "by_hand.h"
+
+#include "base/memory.h"
+#include "views/json.h"
+#include "views/text.h"
+#include "views/vapro.h"
+
+#include <dirent.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The export has two lines for each rank and second, so a long run takes long by right. */
+static const double MOST_EXPORTED_LINES = 2000;
+
+static void *scratch;
+
+static void require(bool holds, const char *claim)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "it is not true that %s\n", claim);
+    abort();
+}
+
+static void leave(void)
+{
+    by_hand_leave(&scratch);
+}
+
+/* Of the names and the logs that the last input left. */
+static void empty_directory(void)
+{
+    DIR *directory = opendir(".");
+    for (struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            remove(entry->d_name);
+    closedir(directory);
+}
+
+/* A time in the run may be unknown, but not negative. */
+static void check_times(json_t *value) /* NOLINT(misc-no-recursion): as deep as the report */
+{
+    const char *key;
+    json_t *member;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        check_times(json_array_get(value, i));
+    json_object_foreach(value, key, member)
+    {
+        const char *unit = strrchr(key, '_');
+        if (unit && strcmp(unit, "_s") == 0 && strcmp(key, "start_unix_s") != 0)
+            require(json_number_value(member) >= 0, "no time is negative");
+        check_times(member);
+    }
+}
+
+static void show_json(const struct study *study)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    json_report(study, out);
+    fclose(out);
+    json_t *report = json_loadb(text, size, 0, NULL);
+    require(report, "the JSON parses");
+    check_times(report);
+    json_decref(report);
+    free(text);
+}
+
+static void show_text(const struct study *study)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    text_verdict(study, ".", out);
+    text_report(study, (struct text_options){0}, out);
+    text_report(study, (struct text_options){.everything = true}, out);
+    fflush(out);
+    for (size_t i = 0; i < size; i++)
+        require((unsigned char)text[i] >= ' ' || text[i] == '\n', "no text steers the terminal");
+    text_report(study, (struct text_options){.colour = true}, out);
+    fclose(out);
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    if (!scratch)
+        require(by_hand_enter(&scratch) == 0 && atexit(leave) == 0, "there is a scratch directory");
+    empty_directory();
+    by_hand_write("all.blocks", "w", bytes, size);
+
+    struct error error = {0};
+    struct study *study = study_open(".", &error);
+    require(study || error.message[0], "a refusal has a reason");
+    if (!study)
+        return 0;
+    require(isfinite(study->wall_s), "the run has a length");
+    show_json(study);
+    show_text(study);
+    if (study->wall_s * (double)study->ranks.count < MOST_EXPORTED_LINES)
+        vapro_export(study, ".", &error);
+    study_close(study);
+    return 0;
+}
