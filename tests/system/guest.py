@@ -70,3 +70,11 @@ def fragments(build, recording):
 def lines(recording, call):
     """How often `call` was made at each line."""
     return {at["line"]: at["count"] for at in recording.report["sites"] if at["call"] == call}
+
+
+def count_of(outcome, name):
+    return sum(call["count"] for call in outcome["calls"] if call["function"] == name)
+
+
+def warnings_of(outcome):
+    return [warning["kind"] for warning in outcome["warnings"]]

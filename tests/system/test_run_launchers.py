@@ -7,27 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, LIBRARY, PROGRAMS, RUBATO, report, require, rubato, run
-
-REMOTE_SHELL = PROGRAMS / "remote_shell.sh"
-HOSTS = "127.0.0.2,127.0.0.3"
-
-# Two hosts that are both this one, talking over the loopback interface.
-ACROSS_HOSTS = {
-    "openmpi": ["--host", HOSTS, "--bind-to", "none", "--mca", "plm_rsh_agent", REMOTE_SHELL]
-    + ["--mca", "oob_tcp_if_include", "lo", "--mca", "btl_tcp_if_include", "lo"]
-    + ["--mca", "btl", "self,tcp", "--mca", "rtc", "^hwloc"],
-    "mpich": ["-hosts", HOSTS, "-localhost", "127.0.0.1"]
-    + ["-launcher", "ssh", "-launcher-exec", REMOTE_SHELL]
-    # An ordinary user's hosts are user namespaces, which cannot open each other's /proc/PID/fd.
-    + ["-genv", "UCX_POSIX_USE_PROC_LINK", "n"],
-}
-
-
-def across_hosts(mpi, *command):
-    if run([REMOTE_SHELL, "127.0.0.2", "true"], status=None).returncode != 0:
-        pytest.skip("this machine does not allow `unshare --uts --mount`")
-    return mpi.launch(2, *ACROSS_HOSTS[mpi.name], *command)
+from guest import count_of, warnings_of
+from harness import BUILD, LIBRARY, RUBATO, report, require, rubato, run
+from hosts import across_hosts
 
 
 def only_report():
@@ -36,7 +18,7 @@ def only_report():
 
 
 def barriers(found):
-    return sum(call["count"] for call in found["calls"] if call["function"] == "MPI_Barrier")
+    return count_of(found, "MPI_Barrier")
 
 
 def assert_both_hosts_are_recorded():
@@ -78,7 +60,7 @@ def test_a_host_without_rubato_or_the_output_runs_its_rank_unrecorded(mpi, progr
     assert sorted(line.split()[0] for line in result.stdout.splitlines()) == ["0", "1"]
     found = report("shared/out")
     assert found["run"]["hosts"] == ["node2"]
-    assert "missing_ranks" in [warning["kind"] for warning in found["warnings"]]
+    assert "missing_ranks" in warnings_of(found)
 
 
 def test_a_rank_has_the_arguments_descriptors_and_children_of_a_bare_run(openmpi):

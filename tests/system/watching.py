@@ -1,11 +1,12 @@
-"""Looks at running processes from outside, through /proc."""
+"""Looks at running processes from outside, through /proc and their recordings."""
 
+import json
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import TIMEOUT_S
+from harness import TIMEOUT_S, rubato
 
 
 def state_of(pid):
@@ -14,6 +15,12 @@ def state_of(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
     except (FileNotFoundError, ProcessLookupError):
         return "Z"
+
+
+def so_far(directory):
+    """The report of a recording that may not exist yet."""
+    result = rubato("report", directory, "--json", status=None)
+    return json.loads(result.stdout) if result.returncode == 0 else {"unfinished": [], "calls": []}
 
 
 def wait_until(condition):
