@@ -16,6 +16,7 @@ enum {
     MOST_SITES = 6,
     MOST_UNFINISHED = 8,
     LONGEST_COMMAND = 60,
+    LONGEST_WHOLE_COMMAND = 4000,
     PAGE_WIDTH = 100,
 };
 
@@ -53,7 +54,8 @@ static const char *command_line(const struct page *page)
 {
     const char *line = "";
     FOR_EACH (word, &page->study->command) {
-        if (strlen(line) + strlen(*word) > LONGEST_COMMAND && *line && !page->everything)
+        size_t longest = page->everything ? LONGEST_WHOLE_COMMAND : LONGEST_COMMAND;
+        if (strlen(line) + strlen(*word) > longest && *line)
             return words_format(page->words, "%s ...", line);
         line = words_format(page->words, "%s%s%s", line, *line ? " " : "",
                             *line ? *word : text_basename(*word));

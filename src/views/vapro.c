@@ -13,16 +13,17 @@ static const double NOT_COVERED = -0.005;
 /* A year. Each second is a line in every file. */
 static const double LONGEST_RUN_S = 366 * 86400.0;
 
-/* Vapro names a site by its address. Sites that share one, or have none, get the next free. */
+/* Vapro names a site by its address. Sites that share one, or have none, get a small number. */
 static uint64_t *name_sites(const struct study *study)
 {
     uint64_t *names = memory_zeroed(study->sites.count, sizeof *names);
     struct index taken = {0};
+    uint64_t spare = 0;
     for (size_t site = 0; site < study->sites.count; site++) {
         uint64_t address = study->sites.items[site].location.address;
         names[site] = address ? address : site;
         while (index_add(&taken, names[site]) < site)
-            names[site]++;
+            names[site] = spare++;
     }
     index_free(&taken);
     return names;
