@@ -138,6 +138,21 @@ def test_a_full_or_read_only_disk_costs_one_message(program, options, cause):
     assert message.startswith("rubato:") and cause in message
 
 
+def test_an_output_that_cannot_be_made_costs_a_whole_job_one_message(mpi, build):
+    command = mpi.launch(2, build("mpi/ring.cpp", mpi=mpi))
+    recording = preloaded(command, "missing/out")
+    assert recording.stdout == run(command).stdout
+    (message,) = recording.stderr.splitlines()
+    assert message.startswith("rubato:") and "No such file" in message
+
+
+def test_a_file_system_that_never_answers_does_not_keep_the_program(program, record):
+    # Opening a pipe that nobody reads blocks for good.
+    script = 'mkfifo "$RUBATO_OUTPUT/$(uname -n).host.blocks" && exec "$0" busy'
+    record(["sh", "-c", script, program])
+    assert written()[0] > 0
+
+
 def test_the_output_is_only_appended_to_and_never_mapped_or_locked(program):
     trace = [require("strace"), "-f", "-y", "-o", "trace", "-e", "trace=desc"]
     if run([*trace, "true"], status=None).returncode:

@@ -103,7 +103,21 @@ TEST(test_an_hour_takes_at_most_two_megabytes)
     assert_in_range(recording_size(), 0, 2 * MEGABYTE);
 }
 
-/* Longer steps keep the test quick. Every fragment still occurs in every window. */
+/* Longer steps keep the tests quick. Every fragment still occurs in every window. */
+TEST(test_a_kill_would_lose_at_most_a_hundredth_of_a_long_run)
+{
+    double worst = 0;
+    for (nanoseconds kill = HOUR; kill < 22 * HOUR; kill += random_below(&host.seed, HOUR)) {
+        run_until(kill, 200 * MILLISECOND);
+        struct stream stream = read_stream();
+        double lost = 1 - (double)(stream.end_ns - BOOTED_FOR) / (double)host_elapsed();
+        worst = lost > worst ? lost : worst;
+        stream_free(&stream);
+    }
+    print_message("at worst %.2f%% lost\n", 100 * worst);
+    assert_true(worst > 0 && worst < 0.01);
+}
+
 TEST(test_a_day_takes_at_most_eight_megabytes)
 {
     run_until(23 * HOUR + 7 * SECOND, 200 * MILLISECOND);
@@ -158,6 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_recording_grows_by_about_two_kilobytes_a_second_at_first),
         cmocka_unit_test(test_an_hour_takes_at_most_two_megabytes),
+        cmocka_unit_test(test_a_kill_would_lose_at_most_a_hundredth_of_a_long_run),
         cmocka_unit_test(test_a_day_takes_at_most_eight_megabytes),
         cmocka_unit_test(test_counts_bytes_and_time_add_up_after_the_day),
         cmocka_unit_test(test_a_late_disturbance_has_windows_of_its_own),
