@@ -14,9 +14,7 @@ from accuracy.programs import SETS, Program
 from accuracy.trial import Plan, Trial, draw, perform
 from workloads import BUILD
 
-# Quiet runs come between the disturbed ones, because the machine's speed drifts.
-DISTURBED_A_QUIET_RUN = 2
-FEWEST_QUIET_RUNS = 3
+FEWEST_QUIET_RUNS = 4
 
 
 def try_program(program: Program, folder: Path, disturbances: int, seed: int) -> list[Trial]:
@@ -35,10 +33,10 @@ def try_program(program: Program, folder: Path, disturbances: int, seed: int) ->
     # The first run reads the program from disk.
     perform(Trial(program.name, str(folder / "warm-up.rubato")), command, folder)
     quiet_s = attempt(None)
-    for number in range(disturbances if kinds else 0):
+    # Quiet runs come between the disturbed ones, because the machine's speed drifts.
+    for _ in range(disturbances if kinds else 0):
         attempt(draw(chooser, kinds, program.ranks, quiet_s))
-        if number % DISTURBED_A_QUIET_RUN:
-            attempt(None)
+        quiet_s = attempt(None)
     while sum(not trial.plan for trial in trials) < FEWEST_QUIET_RUNS:
         attempt(None)
     return trials

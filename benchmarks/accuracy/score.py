@@ -18,7 +18,7 @@ CAUSES = {
 LEAST_COST = 0.02
 
 # A disturbed run is compared with the median of this many quiet runs nearest to it in time.
-NEAREST = 3
+NEAREST = 4
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Outcome:
 
     @property
     def lost_s(self) -> float:
-        return sum(finding["lost_s"] for finding in self.matched)
+        return float(sum(finding["lost_s"] for finding in self.matched))
 
     @property
     def error(self) -> float:
@@ -77,7 +77,9 @@ def outcomes_of(trials: list[Trial]) -> list[Outcome]:
         quiet = sorted(
             (abs(other_place - place), other.wall_s)
             for other_place, other in enumerate(outcomes)
-            if other.trial.program == outcome.trial.program and not other.trial.plan
+            if other.trial.program == outcome.trial.program
+            and not other.trial.plan
+            and other is not outcome
         )
         outcome.cost_s = outcome.wall_s - statistics.median(wall for _, wall in quiet[:NEAREST])
     return outcomes
@@ -113,6 +115,8 @@ def print_summary(outcomes: list[Outcome]) -> None:
     print(f"right cause  {share(sum(outcome.right_cause for outcome in found), len(found))}")
     if found:
         print(f"lost_s       median error {statistics.median(o.error for o in found):.1%}")
+    doubt_s = statistics.median(abs(outcome.cost_s) for outcome in quiet)
+    print(f"             a quiet run differs from its neighbours by a median of {doubt_s:.2f} s")
     lost_s = sum(finding["lost_s"] for outcome in quiet for finding in outcome.findings)
     wall_s = sum(outcome.wall_s for outcome in quiet)
     print(f"quiet runs   {lost_s / wall_s:.2%} of {wall_s:.0f} s in {len(quiet)} runs called lost")

@@ -71,7 +71,7 @@ void blame_process(const struct study *study, const struct track *track, struct 
         if (neighbour->host != host || interval_overlap(neighbour->when, when) <= 0)
             continue;
         size_t number = index_add(&pids, neighbour->pid);
-        if (number == suspects.count)
+        if (number >= suspects.count)
             ARRAY_ADD(&suspects)->seen = neighbour;
         suspects.items[number].score += suspicion(neighbour, &allowed, finding);
         suspects.items[number].cpu_s += neighbour->cpu_s;

@@ -46,7 +46,7 @@ static void read_launch(struct roster *roster)
     struct stream stream;
     recording_read(study->workings->recording, BLOCK_LAUNCH, 0, &stream);
     FOR_EACH (argument, &stream.tables.argument)
-        *ARRAY_ADD(&study->command) = study_keep(study, argument->text);
+        *ARRAY_ADD(&study->launch) = study_keep(study, argument->text);
     FOR_EACH (launch, &stream.tables.launch) {
         double start = since_epoch(roster, launch->start_unix_ns);
         roster->launch = (struct interval){start, start + (double)launch->wall_ns * 1e-9};
@@ -137,7 +137,7 @@ static void assign_worlds(struct roster *roster)
     FOR_EACH (candidate, &roster->candidates) {
         size_t seat =
             index_add(&seats, hash_bytes(&candidate->rank, sizeof candidate->rank, candidate->job));
-        if (seat == sitters.count)
+        if (seat >= sitters.count)
             *ARRAY_ADD(&sitters) = 0;
         uint64_t turn = candidate->has_mpi ? sitters.items[seat]++ : 0;
         size_t known = worlds.count;
@@ -245,9 +245,13 @@ void roster_read(struct study *study)
         *ARRAY_ADD(&study->workings->members) = candidate->member;
     }
     const struct candidate *first = roster.candidates.items;
-    if (!study->command.count && roster.candidates.count)
+    if (roster.candidates.count &&
+        (!study->launch.count || (study->uses_mpi && study->worlds == 1)))
         for (size_t i = 0; i < first->words; i++)
             *ARRAY_ADD(&study->command) = roster.words.items[first->command + i];
+    if (!study->command.count)
+        FOR_EACH (word, &study->launch)
+            *ARRAY_ADD(&study->command) = *word;
     free(roster.candidates.items);
     free(roster.words.items);
 }

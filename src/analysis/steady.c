@@ -69,7 +69,8 @@ static double speed_against(const struct peers *peers, const struct track *track
         size_t number;
         all += group->computation && !group->is_counted ? group->time_s : 0;
         if (group->is_counted != counted || !is_judged(group) ||
-            !index_find(&peers->keys, group->key, &number) || isnan(peers->quiet_s.items[number]))
+            !index_find(&peers->keys, group->key, &number) || number >= peers->quiet_s.count ||
+            isnan(peers->quiet_s.items[number]))
             continue;
         own += (double)group->count * group->quiet_s;
         theirs += (double)group->count * peers->quiet_s.items[number];

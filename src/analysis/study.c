@@ -102,10 +102,19 @@ void study_close(struct study *study)
         free(finding->ranks.items);
     FOR_EACH (change, &study->changes)
         free(change->ranks.items);
-    void *owned[] = {study->command.items,    study->hosts.items,        study->ranks.items,
-                     study->findings.items,   study->changes.items,      study->warnings.items,
-                     study->unfinished.items, study->calls.items,        study->sites.items,
-                     study->top_sites.items,  study->computations.items, study};
+    void *owned[] = {study->launch.items,
+                     study->command.items,
+                     study->hosts.items,
+                     study->ranks.items,
+                     study->findings.items,
+                     study->changes.items,
+                     study->warnings.items,
+                     study->unfinished.items,
+                     study->calls.items,
+                     study->sites.items,
+                     study->top_sites.items,
+                     study->computations.items,
+                     study};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
 }

@@ -131,7 +131,8 @@ struct unfinished {
 
 struct study {
     const char *directory;
-    ARRAY(const char *) command;
+    ARRAY(const char *) launch;  /* what `rubato run` was given */
+    ARRAY(const char *) command; /* that of the first rank, if it speaks for the run */
     double start_unix_s, wall_s;
     bool complete, uses_mpi, bytes_known;
     bool launch_ended;

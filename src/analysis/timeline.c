@@ -130,11 +130,30 @@ static void backdate_queue_time(const struct member *member, struct tables *tabl
     free(owed);
 }
 
+/* When MPI_Finalize ran, if that was long enough to matter. */
+static struct interval shutdown_of(const struct workings *workings, const struct member *member,
+                                   const struct tables *tables)
+{
+    FOR_EACH (outlier, &tables->outlier) {
+        size_t number;
+        if (!index_find(&member->fragment_ids, outlier->fragment, &number))
+            continue;
+        const struct member_fragment *fragment = &member->fragments.items[number];
+        const struct group *group =
+            &workings->tracks.items[fragment->track].groups.items[fragment->group];
+        double start = member_time(member, outlier->start_ns);
+        if (group->kind == CALL_FINALIZE && !group->computation)
+            return (struct interval){start, start + seconds(outlier->time_us)};
+    }
+    return (struct interval){0};
+}
+
 static void read_windows(struct study *study, const struct member *member,
                          const struct stream *stream)
 {
     struct workings *workings = study->workings;
     struct credit *credits = memory_zeroed(member->lanes.count, sizeof *credits);
+    struct interval shutdown = shutdown_of(workings, member, &stream->tables);
     const struct activity_row *activity = stream->tables.activity.items;
     for (size_t i = 0; i < stream->tables.window.count; i++) {
         const struct window_row *window = &stream->tables.window.items[i];
@@ -145,9 +164,10 @@ static void read_windows(struct study *study, const struct member *member,
             struct track *track = member_track(study, member, activity->lane);
             if (!track)
                 continue;
-            /* While MPI starts, ranks and the launcher's daemons compete as a matter of course. */
+            /* While MPI starts and ends, ranks and the launcher's daemons always compete. */
             double held[CAUSES] = {0};
-            if (when.end > member->ready_s + 0.01)
+            if (when.end > member->ready_s + 0.01 &&
+                interval_overlap(when, shutdown) < (when.end - when.start) / 2)
                 find_holdups(window, activity,
                              &credits[track - &workings->tracks.items[member->first_track]], held);
             add_activity(&workings->grid, track, when, activity, held);

@@ -7,7 +7,7 @@
  */
 char *text_printable(const char *text);
 
-/* A copy that is valid UTF-8, as JSON needs: only stray bytes appear as \xNN. The caller frees it. */
+/* A copy in valid UTF-8, as JSON needs: only stray bytes appear as \xNN. The caller frees it. */
 char *text_valid(const char *text);
 
 /* What follows the last slash. */

@@ -3,7 +3,9 @@
 
 #include <argp.h>
 
-enum { EXIT_USAGE = 2 };
+enum {
+    EXIT_USAGE = 2
+};
 
 #define RECORDER_PART "lib/librubato.so"
 #define READER_PART "libexec/rubato/rubato-read"

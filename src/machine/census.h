@@ -1,14 +1,13 @@
-/* Which processes of the host are busy, from two looks at /proc. Not reentrant; nothing allocates.
- */
+/* The host's busy processes, from two looks at /proc. Not reentrant; nothing allocates. */
 #pragma once
 
 #include "machine/scheduler.h"
 
 struct busy_process {
     pid_t pid;
+    int cpu; /* where its first thread last ran */
     char name[16];
     nanoseconds running; /* since the previous census */
-    int cpu;             /* where its first thread last ran */
 };
 
 /*

@@ -63,7 +63,7 @@ static void *look_up_locally(const char *path, const char *name, const char *ver
         (found == look_up(RTLD_DEFAULT, name, version) || in_same_file(found, (void *)pin)))
         found = NULL;
     pin(found);
-    NEXT_IN_LIBC(dlclose)(scope);
+    ((typeof(&dlclose))look_up(RTLD_NEXT, "dlclose", NULL))(scope);
     return found;
 }
 

@@ -158,16 +158,17 @@ static json_t *change_of(const struct study *study, const struct change *change)
 
 static json_t *run_of(const struct study *study)
 {
-    return OBJECT({"command", MAP(word, &study->command, text(*word))},
-                  {"start_unix_s", real(study->start_unix_s)}, {"wall_s", real(study->wall_s)},
-                  {"complete", json_boolean(study->complete)},
-                  {"exit_status",
-                   whole_if(study->launch_ended && !study->signal, (uint64_t)study->exit_status)},
-                  {"signal", whole_if(study->signal, (uint64_t)study->signal)},
-                  {"ranks", whole(study->ranks.count)}, {"worlds", whole(study->worlds)},
-                  {"threads", whole(study->threads)},
-                  {"hosts", MAP(host, &study->hosts, text(*host))},
-                  {"counters_missing", text(study->no_counters)}, {"energy_j", json_null()});
+    return OBJECT(
+        {"command", MAP(word, &study->command, text(*word))},
+        {"launch", study->launch.count ? MAP(word, &study->launch, text(*word)) : json_null()},
+        {"start_unix_s", real(study->start_unix_s)}, {"wall_s", real(study->wall_s)},
+        {"complete", json_boolean(study->complete)},
+        {"exit_status",
+         whole_if(study->launch_ended && !study->signal, (uint64_t)study->exit_status)},
+        {"signal", whole_if(study->signal, (uint64_t)study->signal)},
+        {"ranks", whole(study->ranks.count)}, {"worlds", whole(study->worlds)},
+        {"threads", whole(study->threads)}, {"hosts", MAP(host, &study->hosts, text(*host))},
+        {"counters_missing", text(study->no_counters)}, {"energy_j", json_null()});
 }
 
 static json_t *time_of(json_t *object, struct time_split time)

@@ -136,7 +136,7 @@ static void print_unfinished(const struct page *page)
     ARRAY(struct place) places = {0};
     FOR_EACH (unfinished, &study->unfinished) {
         size_t number = index_add(&keys, unfinished->site * 2 + unfinished->inside);
-        if (number == places.count)
+        if (number >= places.count)
             *ARRAY_ADD(&places) = (struct place){unfinished};
         *ARRAY_ADD(&places.items[number].ranks) = unfinished->rank;
         places.items[number].since_s = fmax(places.items[number].since_s, unfinished->since_s);
@@ -249,15 +249,13 @@ void text_verdict(const struct study *study, const char *directory, FILE *out)
 {
     struct words words = {study};
     const char *detail = explain_ending(&words);
-    if (!study->ranks.count && study->warnings.count) {
-        detail = words_format(&words, "%s", study->warnings.items[0].message);
-    } else if (!detail && study->findings.count) {
+    if (!detail && study->findings.count) {
         const struct finding *finding = &study->findings.items[0];
         detail = words_format(
             &words, "%s%s, %s. %s", study->findings.count > 1 ? "The largest: " : "Where: ",
             words_ranks(&words, &finding->ranks), words_interval(&words, finding->when),
             explain_finding(&words, finding).what);
-    } else if (!detail && study->warnings.count) {
+    } else if ((!detail || !study->ranks.count) && study->warnings.count) {
         detail = words_format(&words, "%s", study->warnings.items[0].message);
     } else if (!detail) {
         detail = words_format(&words, "The run took %s.", words_duration(&words, study->wall_s));

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import random
 import struct
 import time
 from pathlib import Path
@@ -75,7 +76,12 @@ def test_a_flood_of_interrupts_is_a_slow_cpu(openmpi, build):
     assert disturbed(command, interrupt).finding("slow_cpu")["ranks"] == [1]
 
 
-def test_a_neighbour_that_streams_memory_is_named(openmpi, build):
-    command = openmpi.launch(1, *stepper(build, openmpi, "cache"))
-    finding = disturbed(command, lambda: noise("memory", rank=0), 1.5).finding("slow_memory")
+def test_a_neighbour_that_streams_memory_is_named():
+    """xz looks all over some 10 MB, so it suffers where its CPUs share a larger cache."""
+    chooser = random.Random(1)
+    words = [chooser.randbytes(4).hex() for _ in range(20_000)]
+    Path("words").write_text(" ".join(chooser.choices(words, k=2_000_000)))
+    Path("ready").touch()
+    outcome = disturbed([require("xz"), "-4", "words"], lambda: noise("memory", rank=0), 2)
+    finding = outcome.finding("slow_memory")
     assert finding["culprit"]["name"] == "rubato-noise"

@@ -77,7 +77,7 @@ def test_memory_on_another_node_gets_a_warning(openmpi, build):
         (root / name / "cpulist").write_text(f"{cpus}\n")
     (root / "has_cpu").write_text("0-1\n")
     moved = ["env", f"RUBATO_SYSROOT={Path('root').resolve()}"]
-    command = openmpi.launch(2, *moved, *stepper(build, openmpi, "cache"))
+    command = openmpi.launch(2, *moved, *stepper(build, openmpi, "memory"))
     warnings = disturbed(command, lambda: None).report["warnings"]
     (message,) = [warning["message"] for warning in warnings if warning["kind"] == "remote_memory"]
     assert "2 of 2 ranks" in message and "100%" in message

@@ -16,8 +16,8 @@ static volatile int sink;
         switch (path % 8) {                                                                 \
             CHOICE(next, 0)                                                                 \
             CHOICE(next, 1)                                                                 \
-            CHOICE(next, 2) CHOICE(next, 3) CHOICE(next, 4) CHOICE(next, 5) CHOICE(next, 6) \
-                CHOICE(next, 7)                                                             \
+            CHOICE(next, 2)                                                                 \
+            CHOICE(next, 3) CHOICE(next, 4) CHOICE(next, 5) CHOICE(next, 6) CHOICE(next, 7) \
         }                                                                                   \
     }
 

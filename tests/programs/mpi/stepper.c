@@ -5,13 +5,11 @@
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    LINE = 64,
     PAGE = 4096,
     AREA = 16 << 20,
     MESSAGE = 256 << 10,
@@ -46,22 +44,19 @@ static void save(void)
     must(file >= 0 && write(file, STATE, sizeof STATE) == sizeof STATE && close(file) == 0);
 }
 
-static void touch(size_t stride)
+static void touch(void)
 {
-    /* The area holds zeros, so each load waits for the last, and no prefetcher sees the order. */
-    static size_t place;
-    for (size_t i = 0; i < AREA / PAGE * 4; i++)
-        place = (place * 40501 + 1 + (size_t)area[place * stride]) % (AREA / stride);
+    compute();
+    for (size_t at = 0; at < AREA; at += PAGE)
+        (void)area[at];
 }
 
-static void use_cache(void)
+static void use_memory(void)
 {
-    if (!area) {
-        area = malloc(AREA);
-        must(area != NULL);
-        explicit_bzero((char *)area, AREA);
-    }
-    touch(LINE);
+    static char memory[AREA];
+    if (!area)
+        area = memset(memory, 1, AREA);
+    touch();
 }
 
 static void use_mapped_file(void)
@@ -72,8 +67,7 @@ static void use_mapped_file(void)
         area = mmap(NULL, AREA, PROT_READ, MAP_SHARED, file, 0);
         must(area != MAP_FAILED);
     }
-    compute();
-    touch(PAGE);
+    touch();
 }
 
 static void exchange(void)
@@ -87,7 +81,7 @@ static void exchange(void)
 static const struct work {
     const char *name;
     void (*step)(void);
-} WORKS[] = {{"compute", compute},        {"save", save},         {"cache", use_cache},
+} WORKS[] = {{"compute", compute},        {"save", save},         {"memory", use_memory},
              {"mapped", use_mapped_file}, {"exchange", exchange}, {0}};
 
 /* Waits as programs do that overlap their messages. */
