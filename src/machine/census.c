@@ -71,7 +71,7 @@ static void count_process(struct census *census, pid_t pid)
         running_ms -= before->processes[census->compared].running_ms;
     if (running_ms == 0 || running_ms > INT32_MAX)
         return;
-    struct busy_process process = {pid, "", running_ms * MILLISECOND, status.cpu};
+    struct busy_process process = {pid, status.cpu, "", running_ms * MILLISECOND};
     memcpy(process.name, status.name, sizeof process.name);
     rank_process(census, &process);
 }
