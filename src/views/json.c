@@ -1,74 +1,7 @@
 #include "views/json.h"
 
-#include "base/text.h"
-#include "base/units.h"
 #include "views/explanation.h"
-
-#include <jansson.h>
-#include <math.h>
-#include <stdlib.h>
-
-static json_t *text(const char *value)
-{
-    if (!value)
-        return json_null();
-    char *valid = text_valid(value);
-    json_t *json = json_string(valid);
-    free(valid);
-    return json;
-}
-
-/* To the nanosecond at most, which also keeps the digits of binary fractions out of the file. */
-static json_t *real(double value)
-{
-    return isfinite(value) ? json_real(fabs(value) < 1e6 ? round(value * 1e9) / 1e9 : value)
-                           : json_null();
-}
-
-static json_t *whole(uint64_t value)
-{
-    return json_integer((json_int_t)lesser(value, INT64_MAX));
-}
-
-static json_t *whole_if(bool known, uint64_t value)
-{
-    return known ? whole(value) : json_null();
-}
-
-struct member {
-    const char *key;
-    json_t *value;
-};
-
-static json_t *extend(json_t *object, const struct member *members)
-{
-    for (; members->key; members++)
-        json_object_set_new_nocheck(object, members->key, members->value);
-    return object;
-}
-
-#define EXTEND(object, ...) extend(object, (const struct member[]){__VA_ARGS__, {0}})
-#define OBJECT(...) EXTEND(json_object(), __VA_ARGS__)
-
-/* An array with `element` for each `item` of `array`. */
-#define MAP(item, array, element)                        \
-    ({                                                   \
-        json_t *item##_list = json_array();              \
-        FOR_EACH (item, array)                           \
-            json_array_append_new(item##_list, element); \
-        item##_list;                                     \
-    })
-
-static json_t *site_of(const struct study *study, size_t number)
-{
-    const struct site *site = &study->sites.items[number];
-    const struct location *location = &site->location;
-    return OBJECT({"call", text(site->kind == CALL_NONE ? NULL : site->call)},
-                  {"function", text(location->function)}, {"file", text(location->file)},
-                  {"line", whole_if(location->line, location->line)},
-                  {"module", text(location->module)},
-                  {"offset", whole_if(location->module && location->address, location->address)});
-}
+#include "views/json_values.h"
 
 static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes)
 {
@@ -128,7 +61,7 @@ static json_t *factors_of(const struct finding *finding)
     return factors;
 }
 
-static json_t *finding_of(struct words *words, const struct finding *finding)
+json_t *json_finding(struct words *words, const struct finding *finding)
 {
     const struct evidence *evidence = &finding->evidence;
     struct explanation explanation = explain_finding(words, finding);
@@ -231,7 +164,7 @@ void json_report(const struct study *study, FILE *out)
         {"format", whole(1)}, {"run", run_of(study)}, {"coverage", real(study->coverage)},
         {"lost_s", real(judged ? study->lost_s : NAN)},
         {"minor_lost_s", real(judged ? study->minor_lost_s : NAN)},
-        {"findings", MAP(finding, &study->findings, finding_of(&words, finding))},
+        {"findings", MAP(finding, &study->findings, json_finding(&words, finding))},
         {"changes", MAP(change, &study->changes, change_of(study, change))},
         {"warnings",
          MAP(warning, &study->warnings,
@@ -247,8 +180,6 @@ void json_report(const struct study *study, FILE *out)
          MAP(computation, &study->computations, computation_of(study, computation))},
         {"functions", json_array()}, {"regions", json_array()},
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});
-    json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    fputc('\n', out);
-    json_decref(report);
+    json_print(report, out);
     words_free(&words);
 }
