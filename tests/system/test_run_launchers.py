@@ -74,6 +74,12 @@ except ChildProcessError:
     assert rubato("run", "--", *command).stdout == bare != ""
 
 
+@pytest.mark.parametrize("name, value", [("SHELLOPTS", "errexit"), ("BASH_FUNC_f%%", "() { :; }")])
+def test_a_rank_keeps_the_shells_exported_options_and_functions(openmpi, name, value):
+    result = rubato("run", "--", *openmpi.launch(1, "printenv", name), env={name: value})
+    assert result.stdout == value + "\n"
+
+
 def test_ranks_that_run_different_programs_agree(mpi, program):
     other = shutil.copy(program, "./other")
     under = [RUBATO, "run", "--"]

@@ -11,7 +11,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define SHELL "/bin/bash"
@@ -32,7 +32,8 @@ char *agent_plain(const char *prefix)
 
 char *agent_lenient(const char *prefix)
 {
-    if (access(SHELL, X_OK) != 0)
+    /* The shell would replace exported options with its own, for the rank's scripts to obey. */
+    if (access(SHELL, X_OK) != 0 || getenv("SHELLOPTS") || getenv("BASHOPTS"))
         return agent_plain(prefix);
     char packed[sizeof SCRIPT * sizeof "\\000"], *end = packed;
     for (const char *at = SCRIPT; *at; at++)

@@ -4,5 +4,5 @@
 /* Fails the job on a host without this install. The caller frees it. */
 char *agent_plain(const char *prefix);
 
-/* On such a host, this one says so and starts the rank unrecorded. The caller frees it. */
+/* On such a host it says so and runs the rank unrecorded. Falls back to the plain one. */
 char *agent_lenient(const char *prefix);
