@@ -20,7 +20,7 @@ struct path {
 
 struct catalogue {
     struct study *study;
-    struct index path_keys, site_keys, computation_keys;
+    struct index module_keys, path_keys, site_keys, computation_keys;
     ARRAY(size_t) path_sites;
 };
 
@@ -76,7 +76,7 @@ static struct path find_path(struct catalogue *catalogue, const struct site_row 
             location = (struct location){study_keep(study, row->script_function),
                                          study_keep(study, row->script_file), row->script_line,
                                          study_keep(study, row->script_file)};
-        else if (depth)
+        else if (depth && study->workings->purpose != STUDY_SURVEY)
             location = symbols_locate(study->workings->symbols, frames, depth);
         size_t site = site_number(catalogue, row, location);
         *ARRAY_ADD(&catalogue->path_sites) = site;
@@ -89,9 +89,15 @@ static void read_sites(struct catalogue *catalogue, struct numbering *numbering)
 {
     const struct tables *tables = numbering->tables;
     ARRAY(const struct module_row *) modules = {0};
-    FOR_EACH (module, &tables->module)
+    struct study *study = catalogue->study;
+    FOR_EACH (module, &tables->module) {
         if (index_add(&numbering->modules, module->id) == modules.count)
             *ARRAY_ADD(&modules) = module;
+        uint64_t build = symbols_module_key(module);
+        if (index_add(&catalogue->module_keys, build) == study->modules.count)
+            *ARRAY_ADD(&study->modules) =
+                (struct study_module){study_keep(study, module->path), build};
+    }
 
     size_t next = 0;
     FOR_EACH (row, &tables->site) {
@@ -207,6 +213,7 @@ static void add_total(struct study *study, struct member *member, const struct t
     struct group *group = &groups[fragment->group];
     double time_s = (double)total->time_ns * 1e-9;
     group->count += total->count;
+    group->bytes += total->bytes;
     group->time_s += time_s;
     if (group->is_counted) {
         groups[group->parent].count += total->count;
@@ -247,9 +254,17 @@ static void read_ending(struct study *study, const struct numbering *numbering,
         bool in_mpi = position->inside && call_is_mpi(kind);
         finalized |= kind == CALL_FINALIZE && !position->inside;
         if (in_mpi || !last.inside || !call_is_mpi(study->sites.items[last.site].kind))
-            last =
-                (struct unfinished){member->rank, path->site, position->inside && kind != CALL_NONE,
-                                    fmax(0, member->life.end - (double)position->for_us * 1e-6)};
+            last = (struct unfinished){
+                .rank = member->rank,
+                .site = path->site,
+                .inside = position->inside && kind != CALL_NONE,
+                .since_s = fmax(0, member->life.end - (double)position->for_us * 1e-6),
+                .seen_s = member->life.end,
+                .stuck = in_mpi && position->for_us >= STUCK_US,
+                .reason = position->reason,
+                .communicator = position->communicator,
+                .peer = position->peer,
+            };
     }
     index_free(&seen);
     member->ended = reason == END_EXIT || reason == END_EXEC || (finalized && !reason);
@@ -289,6 +304,7 @@ void catalogue_read(struct study *study)
     FOR_EACH (member, &study->workings->members)
         read_member(&catalogue, member);
     study->threads = study->workings->tracks.count;
+    index_free(&catalogue.module_keys);
     index_free(&catalogue.path_keys);
     index_free(&catalogue.site_keys);
     index_free(&catalogue.computation_keys);

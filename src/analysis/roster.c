@@ -86,6 +86,8 @@ static void add_candidate(struct roster *roster, size_t writer, const struct str
         candidate->job =
             hash_bytes(&process->job, sizeof process->job, rank->size * 2 + !!rank->spawned);
         candidate->size = rank->size;
+        if (!roster->study->mpi_library && rank->library[0])
+            roster->study->mpi_library = study_keep(roster->study, rank->library);
         candidate->rank = rank->rank;
         member->ready_s =
             fmax(member->life.start, fmin(member_time(member, rank->ready_ns), member->life.end));

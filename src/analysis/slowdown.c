@@ -74,12 +74,16 @@ static double probe_quantile(const struct track *track, struct columns columns, 
     return time;
 }
 
-/* Interrupts hit some runs of the probe and spare others, so when many do, their mean counts. */
-static double arithmetic_speed(const struct track *track, struct columns columns)
+/* Interrupts hit some runs of either probe and spare others. When many are hit, the mean counts. */
+static double arithmetic_speed(const struct track *track, struct columns columns,
+                               double memory_speed)
 {
     double runs = 0, hits = 0, sum_ns = 0;
     for (size_t column = columns.first; column < columns.end; column++) {
-        double time_ns = track->cells[column].arithmetic_ns;
+        const struct cell *cell = &track->cells[column];
+        bool memory_hit = memory_speed > SLOW_MEMORY && cell->memory_ns > 2 * track->memory_ns;
+        double time_ns =
+            cell->arithmetic_ns + (memory_hit ? cell->memory_ns - track->memory_ns : 0);
         runs += time_ns > 0;
         hits += SLOW_ARITHMETIC * time_ns > track->arithmetic_ns;
         sum_ns += fmin(time_ns, LONGEST_HIT * track->arithmetic_ns);
@@ -184,11 +188,12 @@ struct symptoms symptoms_of(const struct workings *workings, const struct track 
         .excess_s = all.actual - all.quiet,
         .counted_speed = has_counts ? speed_of(counted) : NAN,
         .clock_speed = has_counts ? speed_of(counted) / speed_of(cycles) : NAN,
-        .arithmetic_speed = arithmetic_speed(track, columns),
+
         .memory_speed = track->memory_ns /
                         probe_quantile(track, columns, offsetof(struct cell, memory_ns), 0.5),
         .foreign_cpus = foreign_rise(workings, track, columns),
     };
+    symptoms.arithmetic_speed = arithmetic_speed(track, columns, symptoms.memory_speed);
     add_paging_symptoms(&symptoms, &workings->grid, track, columns);
     add_factors(&symptoms, track, grid_interval(&workings->grid, columns.first, columns.end),
                 all.actual, off_cpu_s);

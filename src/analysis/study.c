@@ -41,17 +41,23 @@ struct track *member_track(const struct study *study, const struct member *membe
 
 struct study *study_open(const char *directory, struct error *error)
 {
+    return study_open_for(STUDY_REPORT, directory, error);
+}
+
+struct study *study_open_for(enum study_purpose purpose, const char *directory, struct error *error)
+{
     static void (*const STEPS[])(struct study *) = {
         roster_read,        catalogue_read,    timeline_read,      contention_discount,
         references_compare, slowdowns_explain, steady_faults_find, transfers_judge,
         episodes_grow,      losses_estimate,   findings_gather,    changes_gather,
-        summary_add_up,     warnings_raise,
+        hang_trace,         summary_add_up,    warnings_raise,
     };
     struct recording *recording = recording_open(directory, error);
     if (!recording)
         return NULL;
     struct study *study = memory_zeroed(1, sizeof *study);
     study->workings = memory_zeroed(1, sizeof *study->workings);
+    study->workings->purpose = purpose;
     study->workings->recording = recording;
     study->workings->symbols = symbols_open(recording);
     study->directory = recording_directory(recording);
@@ -60,8 +66,20 @@ struct study *study_open(const char *directory, struct error *error)
 
     /* Someone else's recording is read-only, and its names can be found again next time. */
     struct error ignored;
-    symbols_save(study->workings->symbols, &ignored);
+    if (purpose == STUDY_REPORT)
+        symbols_save(study->workings->symbols, &ignored);
     return study;
+}
+
+enum run_state study_state(const struct study *study, double now_unix_s)
+{
+    /* A block comes every 0.8 s or 0.8% of the run, and a file system may show it late. */
+    double patience_s = fmax(5, 0.03 * study->wall_s);
+    if (study->launch_ended || study->complete)
+        return RUN_ENDED;
+    if (!study->ranks.count)
+        return RUN_STARTING;
+    return now_unix_s - study->start_unix_s - study->wall_s > patience_s ? RUN_SILENT : RUN_RUNNING;
 }
 
 static void free_workings(struct workings *workings, size_t hosts)
@@ -102,19 +120,14 @@ void study_close(struct study *study)
         free(finding->ranks.items);
     FOR_EACH (change, &study->changes)
         free(change->ranks.items);
-    void *owned[] = {study->launch.items,
-                     study->command.items,
-                     study->hosts.items,
-                     study->ranks.items,
-                     study->findings.items,
-                     study->changes.items,
-                     study->warnings.items,
-                     study->unfinished.items,
-                     study->calls.items,
-                     study->sites.items,
-                     study->top_sites.items,
-                     study->computations.items,
-                     study};
+    void *owned[] = {study->awaited.items,      study->deadlock.items,
+                     study->modules.items,      study->launch.items,
+                     study->command.items,      study->hosts.items,
+                     study->ranks.items,        study->findings.items,
+                     study->changes.items,      study->warnings.items,
+                     study->unfinished.items,   study->calls.items,
+                     study->sites.items,        study->top_sites.items,
+                     study->computations.items, study};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
 }

@@ -68,6 +68,7 @@ struct rank {
     size_t host;
     uint64_t pid;
     number_list tracks;
+    const char *cpus;       /* where its first thread may run, or null */
     struct time_split time; /* of its first thread, from the end of MPI_Init */
 };
 
@@ -118,6 +119,12 @@ struct change {
     struct slowed slowed;
 };
 
+/* An executable or library that some call came from. */
+struct study_module {
+    const char *path;
+    uint64_t build; /* equal for the same build */
+};
+
 struct warning {
     const char *kind, *message;
 };
@@ -126,7 +133,10 @@ struct warning {
 struct unfinished {
     size_t rank, site;
     bool inside; /* the call at `site`; otherwise past it */
-    double since_s;
+    double since_s, seen_s;
+    bool stuck;       /* in MPI */
+    size_t waits_for; /* a rank plus one, if it is stuck and has one known peer */
+    uint64_t reason, communicator, peer; /* as in its position row */
 };
 
 struct study {
@@ -139,7 +149,9 @@ struct study {
     int exit_status, signal;
     const char *no_counters; /* why there are none; null if there are */
     size_t worlds, threads;
+    const char *mpi_library; /* or null */
     ARRAY(const char *) hosts;
+    ARRAY(struct study_module) modules;
     ARRAY(struct rank) ranks; /* by world and number */
 
     double coverage;
@@ -149,6 +161,9 @@ struct study {
     ARRAY(struct change) changes;
     ARRAY(struct warning) warnings;
     ARRAY(struct unfinished) unfinished;
+    size_t stuck;         /* how many of those are */
+    number_list awaited;  /* ranks that they wait for, and that are not stuck themselves */
+    number_list deadlock; /* ranks that each wait for the next, and the last for the first */
 
     struct {
         double parallel, load_balance, communication;
@@ -164,7 +179,26 @@ struct study {
 
 /* Returns null if the recording cannot be read. Stores the names that it finds, if it may. */
 struct study *study_open(const char *directory, struct error *error);
+/* The same for other ends than a report, and without writing to the recording. */
+enum study_purpose {
+    STUDY_REPORT,
+    STUDY_LIVE,   /* lists a disturbance before it has cost much of a long run */
+    STUDY_SURVEY, /* opens no binary to find names */
+};
+
+struct study *study_open_for(enum study_purpose purpose, const char *directory,
+                             struct error *error);
+
 void study_close(struct study *study);
+
+enum run_state {
+    RUN_STARTING,
+    RUN_RUNNING,
+    RUN_SILENT, /* for longer than a running job ever is */
+    RUN_ENDED,
+};
+
+enum run_state study_state(const struct study *study, double now_unix_s);
 
 /* One rank over a stretch of the run. A speed is NaN where no fragment could be judged. */
 struct performance {

@@ -10,6 +10,12 @@ static const double POLLING_S = 0.4e-6;
 /* A thread with less of the busiest one's CPU time is a housekeeper, not a worker. */
 static const double WORKER = 0.05;
 
+bool group_is_polling(const struct study *study, const struct group *group)
+{
+    return group->kind == CALL_POLL && study->sites.items[group->from].kind == CALL_POLL &&
+           group->time_s < POLLING_S * (double)group->count;
+}
+
 static double *account_for(const struct study *study, const struct group *group,
                            struct time_split *time)
 {
@@ -17,9 +23,7 @@ static double *account_for(const struct study *study, const struct group *group,
         return group->kind == CALL_IO     ? &time->io
                : call_is_mpi(group->kind) ? &time->mpi
                                           : &time->waiting;
-    bool polling = group->kind == CALL_POLL && study->sites.items[group->from].kind == CALL_POLL &&
-                   group->time_s < POLLING_S * (double)group->count;
-    return polling ? &time->mpi : &time->computing;
+    return group_is_polling(study, group) ? &time->mpi : &time->computing;
 }
 
 static double total_of(struct time_split time)
@@ -50,8 +54,11 @@ static void split_time(struct study *study)
         track->time.waiting += asleep;
     }
     study->coverage = all > 0 ? covered / all : NAN;
-    FOR_EACH (rank, &study->ranks)
-        rank->time = study->workings->tracks.items[rank->tracks.items[0]].time;
+    FOR_EACH (rank, &study->ranks) {
+        const struct track *first = &study->workings->tracks.items[rank->tracks.items[0]];
+        rank->time = first->time;
+        rank->cpus = first->cpus;
+    }
 }
 
 static void find_efficiency(struct study *study)

@@ -50,11 +50,14 @@ struct group {
     bool is_counted;     /* a class of instructions */
     bool is_edge;        /* before MPI_Init, after MPI_Finalize, or no work of the program's */
     bool is_erratic;     /* its executions do not do the same work */
-    uint64_t count;
+    uint64_t count, bytes;
     double time_s;
     double quiet_s, quiet_cycles; /* of one execution; NaN if it cannot be judged */
     bool seen_quiet;              /* and not only worked out from disturbed ones */
 };
+
+/* Whether a computation is only the few instructions between two polls, and so part of a wait. */
+bool group_is_polling(const struct study *study, const struct group *group);
 
 /* Finer counts of one group over one tick. */
 struct detail {
@@ -126,6 +129,7 @@ struct slowdown {
 };
 
 struct workings {
+    enum study_purpose purpose;
     struct recording *recording;
     struct symbols *symbols;
     struct index text_keys;
@@ -170,5 +174,6 @@ void episodes_grow(struct study *study);
 void losses_estimate(struct study *study);
 void findings_gather(struct study *study);
 void changes_gather(struct study *study);
+void hang_trace(struct study *study);
 void summary_add_up(struct study *study);
 void warnings_raise(struct study *study);

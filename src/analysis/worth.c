@@ -1,15 +1,19 @@
 #include "analysis/worth.h"
 
+#include "analysis/workings.h"
+
 #include <math.h>
 
 /* Quiet runs differ by about a percent anyway, but a minute matters even in a day. */
 static const double SHARE_OF_RUN = 0.01;
 static const double LEAST_S = 0.08;
 static const double ALWAYS_S = 60;
+static const double ALWAYS_LIVE_S = 0.25;
 
 double worth_reporting(const struct study *study)
 {
-    return fmax(LEAST_S, fmin(SHARE_OF_RUN * study->wall_s, ALWAYS_S));
+    double always_s = study->workings->purpose == STUDY_LIVE ? ALWAYS_LIVE_S : ALWAYS_S;
+    return fmax(LEAST_S, fmin(SHARE_OF_RUN * study->wall_s, always_s));
 }
 
 static int ascending(const void *a, const void *b)

@@ -17,7 +17,8 @@ set_target_properties(rubato-launch PROPERTIES OUTPUT_NAME rubato)
 install(TARGETS rubato-launch RUNTIME DESTINATION bin)
 
 if(NOT RUBATO_RECORDER_ONLY)
-  add_program(rubato-read read base format analysis views)
+  pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
+  add_program(rubato-read read base format analysis views PkgConfig::CURSES pthread)
   set_target_properties(rubato-read PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/rubato)
   install(TARGETS rubato-read RUNTIME DESTINATION libexec/rubato)

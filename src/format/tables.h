@@ -29,6 +29,19 @@ static inline bool call_is_mpi(uint64_t kind)
     return kind >= CALL_SEND && kind <= CALL_FINALIZE;
 }
 
+/* What a rank is waiting for in MPI, if that is known. The values are part of the format. */
+enum wait_reason {
+    WAIT_SEND = 1,
+    WAIT_RECEIVE = 2,
+    WAIT_EXCHANGE = 3, /* both, of which the peer is the source */
+    WAIT_COLLECTIVE = 4,
+};
+
+/* A thread that has been in one place this long is stuck, and its recorder says so at once. */
+enum {
+    STUCK_US = 2000000
+};
+
 /* Why a process wrote its last block. The values are part of the format. */
 enum end_reason {
     END_EXIT = 1,

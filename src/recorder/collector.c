@@ -13,6 +13,9 @@ static const nanoseconds FIRST_WIDTH = 50 * MILLISECOND;
 /* Disturbances are placed to within a tick however long the run is. */
 static const nanoseconds LONGEST_TICK = 400 * MILLISECOND;
 
+/* A disturbance that lasts this long is more than a daemon. */
+static const nanoseconds NEWS_DELAY = 1200 * MILLISECOND;
+
 enum {
     /* A window is at most this part of the run so far, or the first width. */
     WINDOWS_A_RUN = 2048,
@@ -20,6 +23,9 @@ enum {
     WINDOWS_A_BLOCK = 16,
     /* Early closes at most double the number of windows, but may be saved up. */
     MOST_EARLY_CLOSES = 64,
+    /* Early blocks add at most a quarter to their number, and may be saved up too. */
+    EARLY_BLOCK_COST = 4,
+    MOST_BLOCK_CREDIT = 32 * EARLY_BLOCK_COST,
     /* A lane that is held up for this part of a tick is disturbed. */
     DISTURBED_PART = 10,
 };
@@ -31,7 +37,8 @@ static struct collector {
     nanoseconds width, window_due, block_due;
     struct window_row window;
     bool disturbed;
-    unsigned early_closes;
+    unsigned early_closes, block_credit;
+    nanoseconds news_due;
     bool keeps_descriptors;
 } collector;
 
@@ -123,6 +130,19 @@ static void send_everything(enum end_reason reason)
     send_block();
 }
 
+/* For `rubato watch`, once blocks are far apart: a disturbance that lasts, or a stuck thread. */
+static bool sends_early(nanoseconds now)
+{
+    if (now - collector.block_start < NEWS_DELAY || collector.block_credit < EARLY_BLOCK_COST)
+        return false;
+    bool news = collector.disturbed && now >= collector.news_due &&
+                collector.block_start < collector.news_due;
+    for (struct lane *lane = lanes_first(); lane && !news; lane = OBSERVE(lane->next))
+        news = ledger_has_news(lane);
+    collector.block_credit -= news ? EARLY_BLOCK_COST : 0;
+    return news;
+}
+
 static void tick(const struct occasion *occasion, nanoseconds now)
 {
     struct moment moment = {.now = now,
@@ -144,6 +164,8 @@ static void tick(const struct occasion *occasion, nanoseconds now)
         collector.early_closes--;
         close_window();
     }
+    if (disturbed && !collector.disturbed && collector.news_due < now)
+        collector.news_due = now + NEWS_DELAY;
     collector.disturbed = disturbed;
 
     for (struct lane *lane = lanes_first(); lane; lane = OBSERVE(lane->next)) {
@@ -156,13 +178,15 @@ static void tick(const struct occasion *occasion, nanoseconds now)
     collector.window.host_busy_percent = around->host_busy_percent;
     collector.ticked = now;
 
-    bool sends = occasion->flush || now >= collector.block_due;
+    bool on_time = now >= collector.block_due;
+    bool sends = occasion->flush || on_time || sends_early(now);
     if (sends || now >= collector.window_due) {
         close_window();
         collector.early_closes += collector.early_closes < MOST_EARLY_CLOSES;
     }
     if (sends) {
         collector.block_due = 0;
+        collector.block_credit += on_time && collector.block_credit < MOST_BLOCK_CREDIT;
         if (identity_is_kept())
             send_everything(occasion->reason);
     }

@@ -116,5 +116,10 @@ static inline uint64_t workload_key(struct workload workload)
     return workload.size_class | (workload.peer & 0xffffff) << 8 | workload.communicator << 32;
 }
 
+static inline struct workload workload_of(uint64_t key)
+{
+    return (struct workload){key & 0xff, key >> 8 & 0xffffff, key >> 32};
+}
+
 struct fragment *graph_call(struct graph *graph, struct site *site, uint64_t workload,
                             describe_workload *describe, const void *context);

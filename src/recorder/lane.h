@@ -30,6 +30,7 @@ struct lane {
     uint64_t stamp;
     uint64_t pool; /* ticks that untimed executions took together */
     uint32_t stamps_left;
+    uint64_t awaited;      /* by its MPI call: a workload key with an `enum wait_reason` as class */
     void *mpi;             /* the MPI tap's caches */
     uint64_t file_checked; /* the jiffy in which the I/O taps last checked a descriptor */
     struct graph graph;

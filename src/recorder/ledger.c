@@ -1,10 +1,10 @@
 #include "recorder/ledger.h"
 
-#include "base/hash.h"
-#include "machine/numa.h"
 #include "recorder/arena.h"
+#include "recorder/binding.h"
 #include "recorder/definitions.h"
 #include "recorder/outbox.h"
+#include "recorder/position.h"
 #include "recorder/stopwatch.h"
 
 #include <string.h>
@@ -14,12 +14,6 @@ enum {
     SAMPLE_PART = 4,                /* of that, if its counters were read */
     LANES_WITH_OPEN_FILES = 256,    /* two descriptors each, within the usual limit of 1,024 */
 };
-
-/* How often a thread's CPU list is read again. */
-static const nanoseconds BINDING_EVERY = 800 * MILLISECOND;
-
-/* The CPU time by which a program has usually touched some of its memory. */
-static const nanoseconds FIRST_PLACEMENT = 250 * MILLISECOND;
 
 /* The scheduler lets any thread run sooner than this, unless a real-time one has its CPU. */
 static const nanoseconds LONGEST_STARVATION = SECOND;
@@ -38,10 +32,7 @@ struct ledger {
     int cpu;
     bool vacant;
     nanoseconds last_ran;
-    uint64_t binding; /* a hash of the CPU list last written */
-    nanoseconds binding_due;
-    nanoseconds placed_at; /* in CPU time */
-    uint64_t remote_permille;
+    struct binding binding;
     uint64_t pool;
     struct probe_totals probes_seen, probes;
 
@@ -54,8 +45,7 @@ struct ledger {
     uint64_t meetings;
     bool active;
 
-    struct site *site;
-    struct position_row position, position_written;
+    struct position position;
 };
 
 static enum purpose purpose_of_call(enum call_kind kind)
@@ -171,6 +161,8 @@ static void account(struct ledger *ledger, struct fragment *fragment, uint64_t c
     fragment->total.time_ns += time;
     ledger->ended[purpose_of(fragment)] += time;
     ledger->meetings += is_meeting(fragment) ? count : 0;
+    ledger->position.works |=
+        fragment->to->call->kind != CALL_POLL || purpose_of(fragment) == COMPUTING;
 }
 
 static void take_outliers(struct lane *lane, const struct moment *moment)
@@ -248,40 +240,9 @@ static void take_probes(struct lane *lane)
     open->memory_ticks += catch_up(&seen->memory_ticks, PEEK(lane->probes.memory_ticks));
 }
 
-/* Plus one. Memory is placed early and stays, so it is looked at ever less often. */
-static uint64_t remote_permille(struct ledger *ledger)
+bool ledger_has_news(const struct lane *lane)
 {
-    if (ledger->seen.running < greater(FIRST_PLACEMENT, 2 * ledger->placed_at))
-        return ledger->remote_permille;
-    ledger->placed_at = ledger->seen.running;
-    cpu_set_t all = {0};
-    for (struct lane *lane = lanes_first(); lane; lane = OBSERVE(lane->next)) {
-        cpu_set_t own;
-        pid_t tid = OBSERVE(lane->tid);
-        if (tid && sched_getaffinity(tid, sizeof own, &own) == 0)
-            CPU_OR(&all, &all, &own);
-    }
-    uint64_t permille;
-    if (numa_remote_permille(&all, &permille))
-        ledger->remote_permille = permille + 1;
-    return ledger->remote_permille;
-}
-
-static void check_binding(struct lane *lane, const struct moment *moment, size_t host_cpus)
-{
-    static char cpus[512];
-    struct ledger *ledger = lane->ledger;
-    pid_t tid = OBSERVE(lane->tid);
-    if (moment->now < ledger->binding_due || !tid || !scheduler_affinity(tid, cpus, sizeof cpus))
-        return;
-    ledger->binding_due = moment->now + lesser(BINDING_EVERY, ledger->seen.running / 2);
-    uint64_t remote = lane->graph.lane == 0 ? remote_permille(ledger) : 0;
-    uint64_t binding = hash_text(cpus, 1 + remote);
-    if (binding != ledger->binding)
-        *OUTBOX_ADD(lane) =
-            (struct lane_row){lane->graph.lane,  (uint64_t)tid, moment->now - moment->length,
-                              outbox_text(cpus), host_cpus,     remote};
-    ledger->binding = binding;
+    return lane->ledger && position_is_news(&lane->ledger->position);
 }
 
 void ledger_add_tick(struct lane *lane, const struct moment *moment,
@@ -295,17 +256,14 @@ void ledger_add_tick(struct lane *lane, const struct moment *moment,
         take_details(&lane->inquiry);
         take_tallies(lane);
         take_probes(lane);
-        check_binding(lane, moment, around->host_cpus);
+        binding_check(&ledger->binding, lane, ledger->seen.running, moment, around->host_cpus);
     }
     enum purpose present = present_purpose(lane);
     nanoseconds so_far = clock_ticks_to_ns(advance(PEEK(lane->stamp), moment->ticks));
     for (enum purpose purpose = 0; purpose < PURPOSES; purpose++)
         ledger->spent[purpose] += catch_up(
             &ledger->credited[purpose], ledger->ended[purpose] + (purpose == present ? so_far : 0));
-    ledger->site = OBSERVE(lane->site);
-    ledger->position =
-        (struct position_row){lane->graph.lane, ledger->site->id, present != COMPUTING,
-                              so_far / MICROSECOND, ledger->vacant};
+    position_note(&ledger->position, lane, moment, so_far, ledger->vacant);
 
     add_usage(&ledger->usage, &ledger->tick);
     if (ledger->cpu >= 0 && ledger->cpu < HOST_CPUS_LIMIT && ledger->tick.running)
@@ -379,21 +337,6 @@ bool ledger_close_window(struct lane *lane, nanoseconds length)
     return active;
 }
 
-/* A lane that stays vacant needs no new row. */
-static bool report_position(struct lane *lane)
-{
-    struct ledger *ledger = lane->ledger;
-    const struct position_row *now = &ledger->position;
-    const struct position_row *before = &ledger->position_written;
-    bool idle = now->gone && before->gone && now->for_us >= before->for_us;
-    if (!now->site || idle)
-        return true;
-    if (!OUTBOX_FITS(position, 1) || !define_site(ledger->site))
-        return false;
-    *OUTBOX_ADD(position) = ledger->position_written = *now;
-    return true;
-}
-
 bool ledger_report(struct lane *lane)
 {
     for (struct fragment *each = OBSERVE(lane->graph.first); each; each = OBSERVE(each->next)) {
@@ -406,14 +349,14 @@ bool ledger_report(struct lane *lane)
         *OUTBOX_ADD(total) = *total;
         *total = (struct total_row){0};
     }
-    return !lane->ledger || report_position(lane);
+    return !lane->ledger || position_report(&lane->ledger->position);
 }
 
 void ledgers_forget_descriptions(void)
 {
     for (struct lane *lane = lanes_first(); lane; lane = OBSERVE(lane->next))
         if (lane->ledger)
-            lane->ledger->binding = 0;
+            lane->ledger->binding.written = 0;
 }
 
 void ledger_drop_descriptors(struct lane *lane)

@@ -26,3 +26,6 @@ bool ledger_report(struct lane *lane);
 void ledgers_forget_descriptions(void);
 
 void ledger_drop_descriptors(struct lane *lane);
+
+/* Whether the lane has got stuck, or free again, since its position was last written. */
+bool ledger_has_news(const struct lane *lane);

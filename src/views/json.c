@@ -8,16 +8,6 @@ static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t
     return whole_if(study->bytes_known || bytes || !call_is_mpi(kind), bytes);
 }
 
-static json_t *slowed_sites(const struct study *study, const struct slowed *slowed)
-{
-    json_t *sites = json_array();
-    if (slowed->known && !slowed->is_call)
-        json_array_append_new(sites, site_of(study, slowed->from));
-    if (slowed->known)
-        json_array_append_new(sites, site_of(study, slowed->to));
-    return sites;
-}
-
 /* What findings and changes share. `worlds` runs parallel to `ranks`. */
 static json_t *stretch_of(const struct study *study, const number_list *ranks, struct interval when,
                           const struct slowed *slowed)
@@ -179,6 +169,8 @@ void json_report(const struct study *study, FILE *out)
         {"computations",
          MAP(computation, &study->computations, computation_of(study, computation))},
         {"functions", json_array()}, {"regions", json_array()},
+        {"waiting_for", MAP(rank, &study->awaited, whole(study->ranks.items[*rank].number))},
+        {"deadlock", MAP(rank, &study->deadlock, whole(study->ranks.items[*rank].number))},
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});
     json_print(report, out);
     words_free(&words);

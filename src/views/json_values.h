@@ -71,6 +71,16 @@ static inline json_t *site_of(const struct study *study, size_t number)
                   {"offset", whole_if(location->module && location->address, location->address)});
 }
 
+static inline json_t *slowed_sites(const struct study *study, const struct slowed *slowed)
+{
+    json_t *sites = json_array();
+    if (slowed->known && !slowed->is_call)
+        json_array_append_new(sites, site_of(study, slowed->from));
+    if (slowed->known)
+        json_array_append_new(sites, site_of(study, slowed->to));
+    return sites;
+}
+
 json_t *json_finding(struct words *words, const struct finding *finding);
 
 /* Takes over `value`. */

@@ -82,6 +82,17 @@ def test_a_neighbour_that_streams_memory_is_named():
     words = [chooser.randbytes(4).hex() for _ in range(20_000)]
     Path("words").write_text(" ".join(chooser.choices(words, k=2_000_000)))
     Path("ready").touch()
-    outcome = disturbed([require("xz"), "-4", "words"], lambda: noise("memory", rank=0), 2)
+    progress = []
+
+    def stream():
+        io = Path(f"/proc/{pid_of(0)}/io")
+        for action in lambda: noise("memory", rank=0), lambda: time.sleep(DISTURBED_S):
+            before = int(io.read_text().split()[1])
+            action()
+            progress.append(int(io.read_text().split()[1]) - before)
+
+    outcome = disturbed([require("xz"), "-4", "words"], stream, 2)
+    if progress[0] > 0.75 * progress[1]:
+        pytest.skip("the neighbour hardly slowed xz: the CPUs share no cache at present")
     finding = outcome.finding("slow_memory")
     assert finding["culprit"]["name"] == "rubato-noise"

@@ -38,7 +38,9 @@ def test_the_json_has_the_promised_keys(job):
 
 
 def test_the_manual_names_every_key_of_the_json():
-    source = "".join((ROOT / "src/views" / name).read_text() for name in ("json.c", "json_values.h"))
+    source = "".join(
+        (ROOT / "src/views" / name).read_text() for name in ("json.c", "json_values.h")
+    )
     keys = set(re.findall(r'\{\s*"(\w+)",', source))
     assert "lost_s" in keys
     assert keys <= set(re.findall(r"`(\w+)`", (ROOT / "docs/report.md").read_text()))

@@ -33,13 +33,6 @@ static const struct argp PARSER = {OPTIONS, parse_option, "[DIR]",
                                    "Stores names and lines in a recording, and prints the verdict. "
                                    "`rubato run` does this by itself."};
 
-static double now_s(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static const char *relative(const char *path)
 {
     char *here = getcwd(NULL, 0);
@@ -53,10 +46,11 @@ int command_finish(int argc, char **argv)
 {
     struct finish finish = {0};
     operand_parse(&PARSER, argc, argv, &finish, &finish.directory);
-    double deadline_s = now_s() + PATIENCE_S;
+    double deadline_s = operand_now_s(CLOCK_MONOTONIC) + PATIENCE_S;
     struct study *study = operand_open(finish.directory);
-    for (useconds_t pause = 5000; study && study->uses_mpi && study->unfinished.count &&
-                                  !study->signal && !study->exit_status && now_s() < deadline_s;
+    for (useconds_t pause = 5000;
+         study && study->uses_mpi && study->unfinished.count && !study->signal &&
+         !study->exit_status && operand_now_s(CLOCK_MONOTONIC) < deadline_s;
          pause *= 2) {
         usleep(pause);
         study_close(study);

@@ -3,6 +3,7 @@
 #include "format/newest.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 void operand_take(const char **directory, const char *argument, struct argp_state *state)
 {
@@ -34,4 +35,23 @@ struct study *operand_open(const char *directory)
         command_message("%s", error.message);
     free(newest);
     return study;
+}
+
+void operand_parse_all(const struct argp *parser, int argc, char **argv, void *options)
+{
+    argp_err_exit_status = EXIT_USAGE;
+    argp_parse(parser, argc, argv, 0, NULL, options);
+}
+
+bool operand_colours(void)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(no_colour && no_colour[0]);
+}
+
+double operand_now_s(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

@@ -49,8 +49,7 @@ int command_report(int argc, char **argv)
     struct study *study = operand_open(report.directory);
     if (!study)
         return EXIT_FAILURE;
-    const char *no_colour = getenv("NO_COLOR");
-    bool colour = isatty(STDOUT_FILENO) && !(no_colour && no_colour[0]);
+    bool colour = operand_colours();
     if (report.json)
         json_report(study, stdout);
     else

@@ -5,7 +5,7 @@
  * forwards to the next definition of that same name, so other tools stack before or after this
  * one; the nesting guard sees to it that a call is counted once.
  */
-#include "mpi_call.h"
+#include "mpi_awaited.h"
 
 #include "recorder/next.h"
 #include "recorder/tap.h"
@@ -55,6 +55,8 @@
         bool special = (row).effect >= EFFECT_FREES_COMMUNICATOR; \
         if (special)                                              \
             mpi_before(&(row), lane);                             \
+        if (lane)                                                 \
+            mpi_note_awaited(lane, &(row), arguments);            \
         int result = NEXT(symbol)(ARGUMENTS_##count);             \
         if (special)                                              \
             mpi_after(&(row), arguments, result, lane);           \

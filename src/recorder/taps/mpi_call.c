@@ -1,4 +1,4 @@
-#include "mpi_call.h"
+#include "mpi_awaited.h"
 
 #include "base/classes.h"
 #include "recorder/arena.h"
@@ -17,6 +17,7 @@ static void describe_message(struct fragment_row *row, const void *context)
     const struct message *message = context;
     const struct known_communicator *known = &message->handles->communicator;
     row->communicator = known->facts.id;
+    row->own_rank = known->facts.is_inter ? 0 : (uint64_t)known->facts.rank + 1;
     row->peer = mpi_library_world_rank(known->handle, message->peer, known->facts.is_inter);
 }
 
@@ -60,11 +61,17 @@ static inline struct transfer measure(const struct mpi_call *row, const word *ar
                      : (struct transfer){0};
 }
 
+/* Null while the library is unknown. */
+static inline struct mpi_handles *handles_of(struct lane *lane)
+{
+    if (__builtin_expect(!lane->mpi, 0) && mpi_abi.handle_mask)
+        lane->mpi = arena_take(sizeof(struct mpi_handles));
+    return lane->mpi;
+}
+
 void mpi_leave(struct lane *lane, const struct mpi_call *row, const word *arguments, int result)
 {
-    struct mpi_handles *handles = lane->mpi;
-    if (__builtin_expect(!handles, 0) && mpi_abi.handle_mask)
-        handles = lane->mpi = arena_take(sizeof *handles);
+    struct mpi_handles *handles = handles_of(lane);
     if (!handles || result != 0 || row->call.kind == CALL_POLL) {
         tap_leave(lane, 0, 0, NULL, NULL);
         return;
@@ -84,6 +91,8 @@ void mpi_leave(struct lane *lane, const struct mpi_call *row, const word *argume
         leave_file_call(lane, row, arguments, transfer);
         return;
     }
+    if (row->call.kind == CALL_START && communicator)
+        mpi_note_request(handles, row, arguments, communicator);
     struct message message = {handles, row->peer ? (int)arguments[row->peer] : -1};
     struct workload workload = {class_of(transfer.size, BYTE_CLASS_BITS),
                                 message.peer < 0 ? 0 : (uint64_t)message.peer + 1,
@@ -104,6 +113,14 @@ void mpi_before(const struct mpi_call *row, const struct lane *lane)
         recorder_goes_parallel();
 }
 
+/* So that a hang can be traced even in the first call that uses the world. */
+static void leave_start_of_world(struct lane *lane)
+{
+    struct message message = {lane->mpi, -1};
+    struct workload workload = {.communicator = mpi_communicator(lane->mpi, mpi_abi.world)->id};
+    tap_leave(lane, workload_key(workload), 0, describe_message, &message);
+}
+
 void mpi_after(const struct mpi_call *row, const word *arguments, int result, struct lane *lane)
 {
     if (!lane)
@@ -114,7 +131,10 @@ void mpi_after(const struct mpi_call *row, const word *arguments, int result, st
     if (started)
         rank = row->effect == EFFECT_STARTS_WORLD ? mpi_library_join_world()
                                                   : mpi_library_join_session(arguments[3]);
-    tap_leave(lane, 0, 0, NULL, NULL);
+    if (rank.size && row->effect == EFFECT_STARTS_WORLD && handles_of(lane))
+        leave_start_of_world(lane);
+    else
+        tap_leave(lane, 0, 0, NULL, NULL);
     if (started) {
         recorder_set_rank(rank);
     } else if (row->effect == EFFECT_FINALIZES) {

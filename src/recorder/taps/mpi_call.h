@@ -7,7 +7,8 @@
 
 enum effect {
     EFFECT_NONE,
-    EFFECT_PREPARES, /* a persistent request, its last argument, which sends when started */
+    EFFECT_PREPARES,  /* a persistent request, its last argument, which sends when started */
+    EFFECT_COMPLETES, /* one request, its first argument */
     EFFECT_OPENS_FILE,
     EFFECT_USES_FILE, /* its first argument */
 

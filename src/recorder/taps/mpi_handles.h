@@ -21,12 +21,18 @@ struct known_communicator {
     struct communicator facts;
 };
 
+struct begun_transfer {
+    word request;
+    uint64_t awaited;
+};
+
 /* One lane's. Zeroed, it knows nothing. */
 struct mpi_handles {
     struct known_type type; /* the last used of each */
     struct known_communicator communicator;
     const struct fragment *pending; /* the last transfer begun, which a wait is taken to be for */
     struct map types, communicators;
+    struct begun_transfer begun[16]; /* by a hash of the request */
 };
 
 void mpi_recall_type(struct mpi_handles *handles, word handle);
@@ -48,6 +54,19 @@ static inline struct communicator *mpi_communicator(struct mpi_handles *handles,
         handles->communicator.freed != PEEK(mpi_communicators_freed) + 1)
         mpi_recall_communicator(handles, handle);
     return &handles->communicator.facts;
+}
+
+/* The same without asking the library; null if this lane has not used it since one was freed. */
+static inline const struct communicator *
+mpi_communicator_if_known(const struct mpi_handles *handles, word argument)
+{
+    word handle = argument & mpi_abi.handle_mask;
+    const struct known_communicator *known = &handles->communicator;
+    if (known->handle != handle)
+        known = map_get(&handles->communicators, map_key(0, handle));
+    bool holds = known && known->freed &&
+                 (handle == mpi_abi.world || known->freed == PEEK(mpi_communicators_freed) + 1);
+    return holds ? &known->facts : NULL;
 }
 
 /* How much a call moves. */

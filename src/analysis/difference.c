@@ -1,0 +1,232 @@
+/*
+ * A job takes as long as its busiest thread, and the others wait for that one. So the busiest
+ * thread of the slower run is compared with its counterpart, fragment by fragment, once the time
+ * lost to disturbances has been taken out of both.
+ */
+#include "analysis/alteration.h"
+#include "analysis/counterpart.h"
+#include "analysis/executions.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Parts below this share of the longer run are summed. */
+static const double SMALL = 0.005;
+
+/* Threads this close to the busiest are as busy, and the first of them is taken. */
+static const double AS_BUSY = 0.98;
+
+/* Slow I/O is a part of its own, at its site. */
+static bool is_disturbance(enum cause cause)
+{
+    return cause != CAUSE_IO;
+}
+
+static double work_of(const struct workings *workings, const struct track *track)
+{
+    double work_s = track->time.computing + track->time.io;
+    for (size_t column = 0; column < workings->grid.columns; column++) {
+        const struct cell *cell = &track->cells[column];
+        double awake = cell->computing + cell->io + cell->waiting;
+        double held = cell_held(cell) - cell->held[CAUSE_IO] - cell->held[CAUSE_NETWORK];
+        work_s -= awake > 0 ? held * (cell->computing + cell->io) / awake : 0;
+    }
+    return work_s;
+}
+
+static const struct track *busiest_of(const struct study *study)
+{
+    const struct workings *workings = study->workings;
+    const struct track *busiest = workings->tracks.items;
+    double most_s = work_of(workings, busiest);
+    FOR_EACH (track, &workings->tracks) {
+        double work_s = work_of(workings, track);
+        if (AS_BUSY * work_s > most_s) {
+            busiest = track;
+            most_s = work_s;
+        }
+    }
+    return busiest;
+}
+
+/* In a job of another shape, the same number would be another piece of the work. */
+static const struct track *counterpart_of(const struct study *own, const struct track *track,
+                                          const struct study *other)
+{
+    const struct workings *theirs = other->workings;
+    bool alike = own->ranks.count == other->ranks.count && own->threads == other->threads;
+    const struct track *same =
+        alike ? &theirs->tracks.items[track - own->workings->tracks.items] : NULL;
+    return same && same->rank == track->rank && same->is_first == track->is_first
+               ? same
+               : busiest_of(other);
+}
+
+/* Takes a finding's loss from the groups that ran longer than usual then, or else from all. */
+static void deduct(const struct finding *finding, const struct track *track, size_t number,
+                   const execution_list *list, double *times_s)
+{
+    struct {
+        double time_s, excess_s;
+    } *sums = memory_zeroed(track->groups.count, sizeof *sums), all = {0};
+    FOR_EACH (executions, list) {
+        double overlap = interval_overlap(executions->when, finding->when);
+        if (executions->fragment->track != number || overlap <= 0)
+            continue;
+        size_t whole = track->groups.items[executions->fragment->group].parent;
+        const struct group *group = &track->groups.items[whole];
+        double share = overlap / (executions->when.end - executions->when.start);
+        double quiet_s = group->kind == CALL_POLL ? 0 : fmax(0, group->quiet_s);
+        sums[whole].time_s += share * executions->time_s;
+        sums[whole].excess_s += share * (executions->time_s - executions->count * quiet_s);
+    }
+    for (size_t i = 0; i < track->groups.count; i++) {
+        all.time_s += sums[i].time_s;
+        all.excess_s += sums[i].excess_s = fmax(0, sums[i].excess_s);
+    }
+    double by_excess_s = fmin(finding->lost_s, all.excess_s);
+    double by_time_s = fmin(finding->lost_s, all.time_s) - by_excess_s;
+    for (size_t i = 0; i < track->groups.count; i++) {
+        times_s[i] -= all.excess_s > 0 ? by_excess_s * sums[i].excess_s / all.excess_s : 0;
+        times_s[i] -= by_time_s > 0 ? by_time_s * sums[i].time_s / all.time_s : 0;
+    }
+    free(sums);
+}
+
+/* By group. The caller frees them. */
+static double *undisturbed_times(const struct study *study, const struct track *track)
+{
+    const struct workings *workings = study->workings;
+    double *times_s = memory_zeroed(track->groups.count, sizeof *times_s);
+    for (size_t i = 0; i < track->groups.count; i++)
+        times_s[i] = track->groups.items[i].time_s;
+    execution_list list = executions_read(study, &workings->members.items[track->member]);
+    FOR_EACH (finding, &study->findings)
+        if (is_disturbance(finding->cause))
+            deduct(finding, track, (size_t)(track - workings->tracks.items), &list, times_s);
+    free(list.items);
+    return times_s;
+}
+
+static struct part *part_for(struct difference *difference, struct index *keys, uint64_t key,
+                             struct part blank)
+{
+    size_t number = index_add(keys, hash_bytes(&key, sizeof key, blank.of));
+    if (number >= difference->parts.count)
+        *ARRAY_ADD(&difference->parts) = blank;
+    return &difference->parts.items[number];
+}
+
+/* Waiting for the process's other threads is waiting for their computation. */
+static enum part_kind kind_of(const struct study *study, const struct group *group)
+{
+    if (group->computation)
+        return group_is_polling(study, group) ? PART_MPI : PART_COMPUTE;
+    return group->kind == CALL_IO ? PART_IO : call_is_mpi(group->kind) ? PART_MPI : PART_COMPUTE;
+}
+
+static void add_run(struct difference *difference, struct index *keys, size_t side,
+                    const struct track *track, const uint64_t *site_keys)
+{
+    const struct study *study = difference->studies[side];
+    difference->ranks[side] = track->rank;
+    double left_s = study->wall_s;
+    FOR_EACH (finding, &study->findings) {
+        if (!is_disturbance(finding->cause))
+            continue;
+        struct part blank = {PART_DISTURBANCE, PART_OF_FINDINGS, finding->cause};
+        struct share *share = &part_for(difference, keys, finding->cause, blank)->shares[side];
+        share->present = true;
+        share->count++;
+        share->time_s += finding->lost_s;
+        left_s -= finding->lost_s;
+    }
+    double *times_s = undisturbed_times(study, track);
+    FOR_EACH (group, &track->groups) {
+        if (group->is_counted)
+            continue;
+        uint64_t key = hash_bytes(&site_keys[group->from], sizeof key, site_keys[group->to]);
+        struct part blank = {kind_of(study, group),
+                             group->computation ? PART_OF_COMPUTATION : PART_OF_CALL};
+        struct share *share = &part_for(difference, keys, key, blank)->shares[side];
+        double time_s = times_s[group - track->groups.items];
+        *share = (struct share){true,
+                                group->from,
+                                group->to,
+                                share->count + group->count,
+                                share->bytes + group->bytes,
+                                share->time_s + time_s};
+        left_s -= time_s;
+    }
+    free(times_s);
+    struct part outside = {study->uses_mpi ? PART_MPI : PART_COMPUTE, PART_OF_OUTSIDE};
+    part_for(difference, keys, 0, outside)->shares[side] = (struct share){true, .time_s = left_s};
+}
+
+static int by_size(const void *a, const void *b)
+{
+    return ORDER(fabs(((const struct part *)b)->delta_s), fabs(((const struct part *)a)->delta_s));
+}
+
+static void sum_small_parts(struct difference *difference)
+{
+    double small_s = SMALL * fmax(difference->studies[0]->wall_s, difference->studies[1]->wall_s);
+    struct part sums[PART_KINDS] = {0};
+    size_t kept = 0;
+    FOR_EACH (part, &difference->parts) {
+        part->delta_s = part->shares[1].time_s - part->shares[0].time_s;
+        difference->kinds_s[part->kind] += part->delta_s;
+        if (fabs(part->delta_s) >= small_s || part->kind == PART_DISTURBANCE) {
+            difference->parts.items[kept++] = *part;
+            continue;
+        }
+        struct part *sum = &sums[part->kind];
+        sum->delta_s += part->delta_s;
+        for (size_t side = 0; side < 2; side++)
+            sum->shares[side] = (struct share){true, .time_s = sum->shares[side].time_s +
+                                                               part->shares[side].time_s};
+    }
+    difference->parts.count = kept;
+    for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
+        sums[kind].kind = kind;
+        sums[kind].of = PART_OF_SMALL_ONES;
+        if (sums[kind].shares[0].present)
+            *ARRAY_ADD(&difference->parts) = sums[kind];
+    }
+    ARRAY_SORT(&difference->parts, by_size);
+}
+
+struct difference difference_between(const struct study *before, const struct study *after)
+{
+    struct difference difference = {{before, after}};
+    size_t slower = after->wall_s - after->lost_s >= before->wall_s - before->lost_s;
+    const struct track *tracks[2];
+    tracks[slower] = busiest_of(difference.studies[slower]);
+    tracks[!slower] =
+        counterpart_of(difference.studies[slower], tracks[slower], difference.studies[!slower]);
+
+    uint64_t *site_keys[2];
+    counterparts_find(difference.studies, site_keys);
+    struct index keys = {0};
+    for (size_t side = 0; side < 2; side++) {
+        add_run(&difference, &keys, side, tracks[side], site_keys[side]);
+        free(site_keys[side]);
+    }
+    index_free(&keys);
+    sum_small_parts(&difference);
+    alterations_find(&difference);
+    return difference;
+}
+
+void difference_free(struct difference *difference)
+{
+    FOR_EACH (alteration, &difference->alterations) {
+        free(alteration->values[0]);
+        free(alteration->values[1]);
+    }
+    free(difference->alterations.items);
+    free(difference->parts.items);
+}

@@ -1,0 +1,122 @@
+/* rubato diff: says why one run took longer than another. */
+#include "cli/read/operand.h"
+#include "views/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    JSON_KEY = 256,
+    LIMIT_KEY,
+    FORGIVE_KEY,
+};
+
+struct diff {
+    const char *directories[2];
+    bool json, everything, forgives;
+    const char *limit_text; /* null for no limit */
+    double limit;           /* in seconds or percent */
+    bool is_percent;
+};
+
+static void parse_limit(struct diff *diff, const char *text, struct argp_state *state)
+{
+    char *unit;
+    diff->limit_text = text;
+    diff->limit = strtod(text, &unit);
+    bool has_number = unit != text;
+    unit += strspn(unit, " ");
+    diff->is_percent = !strcmp(unit, "%");
+    if (!has_number || !isfinite(diff->limit) || diff->limit < 0 ||
+        !(diff->is_percent || !strcasecmp(unit, "s")))
+        argp_error(state, "--fail-above takes a share or a time, such as 5%% or 30s");
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct diff *diff = state->input;
+    if (key == JSON_KEY)
+        diff->json = true;
+    else if (key == 'a')
+        diff->everything = true;
+    else if (key == LIMIT_KEY)
+        parse_limit(diff, argument, state);
+    else if (key == FORGIVE_KEY)
+        diff->forgives = true;
+    else if (key == ARGP_KEY_ARG && state->arg_num < 2)
+        diff->directories[state->arg_num] = argument;
+    else if (key == ARGP_KEY_ARG || (key == ARGP_KEY_END && state->arg_num < 2))
+        argp_error(state, "give two recordings: the earlier, then the later");
+    else if (key == ARGP_KEY_END && diff->forgives && !diff->limit_text)
+        argp_error(state, "--forgive-disturbances goes with --fail-above");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp_option OPTIONS[] = {
+    {"all", 'a', NULL, 0, "List every part, not only the largest"},
+    {"json", JSON_KEY, NULL, 0, "Print everything as JSON"},
+    {"fail-above", LIMIT_KEY, "LIMIT", 0,
+     "Exit with 1 if AFTER is slower by more than this, as in 5% or 30s, or is incomplete"},
+    {"forgive-disturbances", FORGIVE_KEY, NULL, 0, "Leave their time out of that test"},
+    {0},
+};
+
+static const struct argp PARSER = {
+    OPTIONS, parse_option, "BEFORE AFTER",
+    "Splits the difference in wall time between two recordings into disturbances, computing, MPI "
+    "and I/O, by site, and says what else changed.\v"
+    "Example:\n"
+    "  rubato diff yesterday.rubato today.rubato"};
+
+static int judge(const struct diff *diff, const struct difference *difference)
+{
+    const struct study *before = difference->studies[0], *after = difference->studies[1];
+    if (!diff->limit_text)
+        return EXIT_SUCCESS;
+    if (!before->complete || !after->complete)
+        return command_message("%s is incomplete, so its time cannot be held to a limit",
+                               diff->directories[before->complete]);
+    double delta_s = after->wall_s - before->wall_s -
+                     (diff->forgives ? difference->kinds_s[PART_DISTURBANCE] : 0);
+    double percent = 100 * delta_s / before->wall_s;
+    if ((diff->is_percent ? percent : delta_s) <= diff->limit)
+        return EXIT_SUCCESS;
+    return command_message("%s is %.2f s (%.1f%%) slower, which is above %s", diff->directories[1],
+                           delta_s, percent, diff->limit_text);
+}
+
+static struct study *open_run(const char *directory)
+{
+    struct study *study = operand_open(directory);
+    if (!study || study->ranks.count)
+        return study;
+    command_message("%s holds no process to compare; `rubato report` says why", directory);
+    study_close(study);
+    return NULL;
+}
+
+int command_diff(int argc, char **argv)
+{
+    struct diff diff = {0};
+    operand_parse_all(&PARSER, argc, argv, &diff);
+    struct study *before = open_run(diff.directories[0]);
+    struct study *after = before ? open_run(diff.directories[1]) : NULL;
+    int status = EXIT_FAILURE;
+    if (after) {
+        struct difference difference = difference_between(before, after);
+        if (diff.json)
+            comparison_json(&difference, stdout);
+        else
+            comparison_text(&difference, (struct text_options){operand_colours(), diff.everything},
+                            stdout);
+        fflush(stdout);
+        status = judge(&diff, &difference);
+        difference_free(&difference);
+    }
+    study_close(before);
+    study_close(after);
+    return status;
+}
