@@ -108,7 +108,7 @@ static size_t meet(struct hang *hang, const struct unfinished *waiter, size_t co
 /* A send and its receive may be one long transfer. */
 static bool may_be_transferring(const struct unfinished *a, const struct unfinished *b)
 {
-    bool pair = b->waits_for == a->rank + 1 && b->communicator == a->communicator;
+    bool pair = a->waits_for && b->waits_for == a->rank + 1 && b->communicator == a->communicator;
     return pair && (a->reason != b->reason || a->reason == WAIT_EXCHANGE);
 }
 

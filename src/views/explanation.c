@@ -245,7 +245,7 @@ const char *explain_ending(struct words *words)
         study->uses_mpi ? words_plural(words, study->unfinished.count, "rank") : "the program";
     if (study->launch_ended)
         return words_format(words,
-                            "Incomplete: %s crashed, aborted or was killed (exit status %d).",
+                            "Incomplete: %s crashed, aborted or got killed (exit status %d).",
                             ranks, study->exit_status);
     return words_format(
         words, "Incomplete: %s never ended. The job was killed, or is still running.", ranks);
