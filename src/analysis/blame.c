@@ -16,6 +16,9 @@ static const double ELSEWHERE = 0.1;
 /* A neighbour must keep this much of a CPU busy to load the memory system. */
 static const double HEAVY = 0.3;
 
+/* A speed above this is within the usual spread, and says nothing. */
+static const double HARDLY_SLOWED = 0.97;
+
 int blame_cpu(const struct track *track, enum cause cause, struct columns columns)
 {
     sample_list cpus = {0};
@@ -134,14 +137,14 @@ struct slowed blame_fragment(const struct study *study, const struct track *trac
     for (size_t i = 0; i < track->groups.count; i++) {
         const struct group *group = &track->groups.items[i];
         double excess = tallies[i].actual - tallies[i].quiet;
-        if (cause <= CAUSE_PAGING)
+        if (cause <= CAUSE_PAGING && (isnan(excess) || !group->seen_quiet))
             excess = fmax(excess, tallies[i].actual / 2);
         if (!(excess > most) || !can_suffer(group, cause))
             continue;
         most = excess;
         double speed = tallies[i].quiet / tallies[i].actual;
         slowed = (struct slowed){true, !group->computation, group->from, group->to,
-                                 speed < 1 ? speed : NAN};
+                                 speed < HARDLY_SLOWED ? speed : NAN};
         if (file)
             *file = tallies[i].file;
     }

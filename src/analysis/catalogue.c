@@ -268,6 +268,7 @@ static void read_ending(struct study *study, const struct numbering *numbering,
     }
     index_free(&seen);
     member->ended = reason == END_EXIT || reason == END_EXEC || (finalized && !reason);
+    member->stuck_s = last.stuck && !member->ended ? last.since_s : INFINITY;
     study->complete &= member->ended;
     if (!member->ended && !isnan(last.since_s))
         *ARRAY_ADD(&study->unfinished) = last;

@@ -148,6 +148,15 @@ static struct interval shutdown_of(const struct workings *workings, const struct
     return (struct interval){0};
 }
 
+/* While MPI starts and ends, ranks and the launcher always compete. In a hang no work is delayed.
+ */
+static bool can_be_held_up(const struct member *member, struct interval shutdown,
+                           struct interval when)
+{
+    return when.end > member->ready_s + 0.01 && when.start < member->stuck_s &&
+           interval_overlap(when, shutdown) < (when.end - when.start) / 2;
+}
+
 static void read_windows(struct study *study, const struct member *member,
                          const struct stream *stream)
 {
@@ -164,10 +173,8 @@ static void read_windows(struct study *study, const struct member *member,
             struct track *track = member_track(study, member, activity->lane);
             if (!track)
                 continue;
-            /* While MPI starts and ends, ranks and the launcher's daemons always compete. */
             double held[CAUSES] = {0};
-            if (when.end > member->ready_s + 0.01 &&
-                interval_overlap(when, shutdown) < (when.end - when.start) / 2)
+            if (can_be_held_up(member, shutdown, when))
                 find_holdups(window, activity,
                              &credits[track - &workings->tracks.items[member->first_track]], held);
             add_activity(&workings->grid, track, when, activity, held);

@@ -94,6 +94,7 @@ struct member {
     double offset_s; /* from its monotonic clock to the run's */
     struct interval life;
     double ready_s; /* before this it was still starting MPI */
+    double stuck_s; /* since when it has been in an MPI call that never ended, or infinity */
     bool ended;
     uint64_t host_cpus;
     uint64_t remote_permille; /* plus one */

@@ -75,6 +75,13 @@ def test_waits_are_followed(hung, openmpi, way, ranks, waiting_for, deadlock):
         assert (seen["waiting_for"], seen["deadlock"]) == (waiting_for, deadlock)
 
 
+def test_noise_in_a_deadlock_costs_nothing(hung, openmpi):
+    with hung(openmpi, "ring", [0, 1, 2]) as seen:
+        noise("cpu", duration_s=0.8)
+        wait_until(lambda: view()["wall_s"] > seen["wall_s"] + 1)
+        assert all(finding["end_s"] < seen["wall_s"] for finding in view()["findings"])
+
+
 def test_a_stopped_rank_is_missed_although_it_was_last_seen_in_mpi(openmpi, build):
     with running(openmpi.launch(2, *stepper(build, openmpi, "compute"))):
         pid = pid_of(1)

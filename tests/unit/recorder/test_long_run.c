@@ -25,6 +25,7 @@ static const uint64_t CALLING_PERMILLE[CALLS] = {[1] = 35, [10] = 25, [19] = 12}
 static char directory[] = "/tmp/long-run-XXXXXX";
 static struct call calls[CALLS];
 static uint64_t steps, bytes_sent;
+static uint64_t other_executions = 1; /* the thread's start */
 static nanoseconds disturbed_from;
 
 /* Before the recorder's own, which reads the variables. */
@@ -91,6 +92,14 @@ static struct stream read_stream(void)
     return stream;
 }
 
+static struct position_row last_position(void)
+{
+    struct stream stream = read_stream();
+    struct position_row last = stream.tables.position.items[stream.tables.position.count - 1];
+    stream_free(&stream);
+    return last;
+}
+
 TEST(test_a_recording_grows_by_about_two_kilobytes_a_second_at_first)
 {
     run_until(60 * SECOND, 10 * MILLISECOND);
@@ -118,10 +127,32 @@ TEST(test_a_kill_would_lose_at_most_a_hundredth_of_a_long_run)
     assert_true(worst > 0 && worst < 0.01);
 }
 
-TEST(test_a_day_takes_at_most_eight_megabytes)
+TEST(test_late_in_a_run_a_stuck_call_and_its_end_are_written_within_seconds)
+{
+    struct lane *lane = tap_enter(&calls[0], TAP_FRAME);
+    for (nanoseconds until = host_elapsed() + 3 * SECOND; host_elapsed() < until;) {
+        host.running += 50 * MILLISECOND;
+        recorder_tick_if_due();
+    }
+    assert_true(last_position().for_us >= STUCK_US && last_position().inside);
+    tap_leave(lane, 0, 0, NULL, NULL);
+    other_executions += 2;
+    run_until(host_elapsed() + 2 * SECOND, 200 * MILLISECOND);
+    assert_true(last_position().for_us < STUCK_US);
+}
+
+TEST(test_late_in_a_run_a_disturbance_is_written_within_seconds)
 {
     run_until(23 * HOUR + 7 * SECOND, 200 * MILLISECOND);
     disturbed_from = host_elapsed();
+    run_until(disturbed_from + 2200 * MILLISECOND, 200 * MILLISECOND);
+    struct stream stream = read_stream();
+    assert_true(stream.end_ns - BOOTED_FOR > disturbed_from + SECOND);
+    stream_free(&stream);
+}
+
+TEST(test_a_day_takes_at_most_eight_megabytes)
+{
     run_until(24 * HOUR, 200 * MILLISECOND);
     assert_in_range(recording_size(), 0, 8 * MEGABYTE);
 }
@@ -135,7 +166,7 @@ TEST(test_counts_bytes_and_time_add_up_after_the_day)
         sum.bytes += total->bytes;
         sum.time_ns += total->time_ns;
     }
-    assert_int_equal(sum.count, 1 + steps * 2 * CALLS); /* the one is the thread's start */
+    assert_int_equal(sum.count, other_executions + steps * 2 * CALLS);
     assert_int_equal(sum.bytes, bytes_sent);
     assert_near((double)sum.time_ns / (double)host_elapsed(), 1, 0.001);
     stream_free(&stream);
@@ -173,6 +204,8 @@ int main(void)
         cmocka_unit_test(test_a_recording_grows_by_about_two_kilobytes_a_second_at_first),
         cmocka_unit_test(test_an_hour_takes_at_most_two_megabytes),
         cmocka_unit_test(test_a_kill_would_lose_at_most_a_hundredth_of_a_long_run),
+        cmocka_unit_test(test_late_in_a_run_a_stuck_call_and_its_end_are_written_within_seconds),
+        cmocka_unit_test(test_late_in_a_run_a_disturbance_is_written_within_seconds),
         cmocka_unit_test(test_a_day_takes_at_most_eight_megabytes),
         cmocka_unit_test(test_counts_bytes_and_time_add_up_after_the_day),
         cmocka_unit_test(test_a_late_disturbance_has_windows_of_its_own),
