@@ -87,6 +87,7 @@ void blame_process(const struct study *study, const struct track *track, struct 
         highest = suspect->score;
         finding->culprit.name = suspect->seen->name;
         finding->culprit.pid = suspect->seen->pid;
+        finding->culprit.is_own = suspect->seen->is_own;
         finding->culprit.share = suspect->cpu_s / suspect->watched_s;
     }
     index_free(&pids);

@@ -31,7 +31,7 @@ void changes_gather(struct study *study)
             change = ARRAY_ADD(&study->changes);
             *change = (struct change){.when = when,
                                       .excess_s = slowdown->excess_s,
-                                      .more_work = slowdown->more_work,
+                                      .reason = slowdown->reason,
                                       .slowed = blame_fragment(study, track, CAUSES, when, NULL)};
         }
         *ARRAY_ADD(&change->ranks) = track->rank;

@@ -6,6 +6,9 @@
 /* Of a column. Daemons and interrupts take a percent or two of any CPU. */
 static const double HELD = 0.04;
 
+/* Of the run: less than that all the time still adds up. */
+static const double FAINT = 0.015;
+
 /* A disturbance may pause this long and still be one. */
 static const double LONGEST_PAUSE_S = 0.3;
 
@@ -36,9 +39,12 @@ static void grow(struct workings *workings, size_t track, enum cause cause)
     /* A brief, hard disturbance is spread thin in the wide columns of a long run. */
     double enough = HELD * fmin(grid->width_s, fmax(1, grid->width_s / 4));
     struct episode open = {track, cause};
+    struct episode faint = {track, cause, 0, grid->columns, .is_faint = true};
     for (size_t column = 0; column < grid->columns; column++) {
-        if (!(cells[column].held[cause] > enough))
+        if (!(cells[column].held[cause] > enough)) {
+            faint.held_s += open.end && column < open.end + pause ? 0 : cells[column].held[cause];
             continue;
+        }
         if (open.end && column > open.end + pause) {
             add_episode(workings, open);
             open.end = 0;
@@ -49,6 +55,8 @@ static void grow(struct workings *workings, size_t track, enum cause cause)
     }
     if (open.end)
         add_episode(workings, open);
+    if (faint.held_s > FAINT * (double)grid->columns * grid->width_s)
+        *ARRAY_ADD(&workings->episodes) = faint;
 }
 
 void episodes_grow(struct study *study)

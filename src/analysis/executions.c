@@ -1,5 +1,8 @@
 #include "analysis/executions.h"
 
+/* Rows of one lane that span one moment: several times what the recorder writes. */
+static const double MOST_AT_ONCE = 200;
+
 static void add(execution_list *list, const struct member *member, struct interval when,
                 struct usage_row usage)
 {
@@ -17,6 +20,16 @@ static int by_end(const void *a, const void *b)
 {
     return ORDER(((const struct executions *)a)->when.end,
                  ((const struct executions *)b)->when.end);
+}
+
+/* Each row is spread over the columns that it spans, so made-up ones could take for ever. */
+static void drop_impossible(execution_list *list, double room_s)
+{
+    size_t kept = 0;
+    while (kept < list->count &&
+           (room_s -= list->items[kept].when.end - list->items[kept].when.start) >= 0)
+        kept++;
+    list->count = kept;
 }
 
 execution_list executions_read(const struct study *study, const struct member *member)
@@ -41,6 +54,7 @@ execution_list executions_read(const struct study *study, const struct member *m
                                outlier->cycles});
     }
     stream_free(&stream);
+    drop_impossible(&list, MOST_AT_ONCE * (double)member->lanes.count * (study->wall_s + 1));
     ARRAY_SORT(&list, by_end);
     return list;
 }

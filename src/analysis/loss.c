@@ -5,7 +5,8 @@
  * spare time in an epoch is what it was held up while working, plus what it waited beyond its
  * usual. The epoch could have been shorter by the least spare time of any thread: so noise on a
  * rank that would have waited anyway costs nothing, because the busiest rank has none to spare,
- * and two ranks hit at once count once. The loss is shared among the hold-ups in the epoch.
+ * and two ranks hit at once count once. The loss is shared among the hold-ups in the epoch,
+ * by how far each outlasted its thread's slack.
  */
 #include "analysis/loss.h"
 
@@ -25,6 +26,9 @@ static const double SELF_SCHEDULED = 0.1;
 
 /* The share of the time that waits too small for a row of their own add up to, at most. */
 static const double BRIEF_WAITS = 0.03;
+
+/* Threads that take turns have less slack than their sums suggest, so none is wholly innocent. */
+static const double LEAST_GUILT = 0.01;
 
 struct budget {
     double work; /* that it needs whatever happens */
@@ -110,8 +114,7 @@ static size_t end_of_epoch(const struct workings *workings, size_t first)
     return end;
 }
 
-/* The share of the epoch's hold-ups that the job lost. */
-static double cost_of_epoch(const struct workings *workings, struct columns columns,
+static double loss_in_epoch(const struct workings *workings, struct columns columns,
                             struct budget *budgets)
 {
     size_t count = workings->tracks.count;
@@ -144,26 +147,66 @@ static double cost_of_epoch(const struct workings *workings, struct columns colu
     }
     if (most_idle < SELF_SCHEDULED * length)
         spare = fmax(spare, held_at_work / workers * (workers > 1 && most_idle < held_at_work / 4));
-    return fmax(0, spare) / held;
+    return fmax(0, spare);
+}
+
+/* A thread with less work than the busiest can be held up by the difference at no cost. */
+static double guilt_of(const struct budget *budget, double busiest)
+{
+    return fmax(budget->held - (busiest - budget->work), LEAST_GUILT * budget->held);
+}
+
+static void share_out(struct workings *workings, struct columns columns,
+                      const struct budget *budgets, double lost_s)
+{
+    double busiest = 0, guilt = 0;
+    for (size_t i = 0; i < workings->tracks.count; i++)
+        busiest = fmax(busiest, budgets[i].work);
+    for (size_t i = 0; i < workings->tracks.count; i++)
+        guilt += guilt_of(&budgets[i], busiest);
+    for (size_t i = 0; i < workings->tracks.count; i++) {
+        double own_s = lost_s * guilt_of(&budgets[i], busiest) / guilt;
+        for (size_t column = columns.first; budgets[i].held > 0 && column < columns.end; column++)
+            workings->tracks.items[i].cells[column].cost = (float)fmin(1, own_s / budgets[i].held);
+    }
+}
+
+/* Faint noise is in the others' usual waits too, so only the slack over the whole run prices it. */
+static void charge_faint(struct workings *workings, struct budget *budgets)
+{
+    struct columns all = {0, workings->grid.columns};
+    double busiest = 0, most = 0, sum = 0;
+    for (size_t i = 0; i < workings->tracks.count; i++) {
+        budgets[i] = budget_of(&workings->grid, &workings->tracks.items[i], all);
+        busiest = fmax(busiest, budgets[i].work);
+    }
+    FOR_EACH (episode, &workings->episodes) {
+        if (!episode->is_faint)
+            continue;
+        episode->lost_s = fmax(0, episode->held_s - (busiest - budgets[episode->track].work));
+        most = fmax(most, episode->lost_s);
+        sum += episode->lost_s;
+    }
+    FOR_EACH (episode, &workings->episodes)
+        episode->lost_s *= episode->is_faint && sum > 0 ? most / sum : 1;
 }
 
 void losses_estimate(struct study *study)
 {
     struct workings *workings = study->workings;
-    const struct grid *grid = &workings->grid;
     struct budget *budgets = memory_zeroed(workings->tracks.count, sizeof *budgets);
-    double *costs = memory_zeroed(grid->columns, sizeof *costs);
-    for (size_t first = 0, end; first < grid->columns; first = end) {
-        end = end_of_epoch(workings, first);
-        double cost = cost_of_epoch(workings, (struct columns){first, end}, budgets);
-        for (size_t column = first; column < end; column++)
-            costs[column] = cost;
+    for (struct columns epoch = {0}; epoch.first < workings->grid.columns;
+         epoch.first = epoch.end) {
+        epoch.end = end_of_epoch(workings, epoch.first);
+        double lost_s = loss_in_epoch(workings, epoch, budgets);
+        if (lost_s > 0)
+            share_out(workings, epoch, budgets, lost_s);
     }
     FOR_EACH (episode, &workings->episodes) {
         const struct cell *cells = workings->tracks.items[episode->track].cells;
-        for (size_t column = episode->first; column < episode->end; column++)
-            episode->lost_s += costs[column] * cells[column].held[episode->cause];
+        for (size_t column = episode->first; !episode->is_faint && column < episode->end; column++)
+            episode->lost_s += cells[column].cost * cells[column].held[episode->cause];
     }
-    free(costs);
+    charge_faint(workings, budgets);
     free(budgets);
 }

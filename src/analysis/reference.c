@@ -60,14 +60,16 @@ static void testify(struct witness *witness, const struct executions *executions
 /* Needs the samples in order of time. A slow stretch has two ends, so it hardly counts. */
 static bool is_erratic(const sample_list *samples)
 {
-    double steps = 0, large = 0;
+    double steps_s = 0, jumps_s = 0, jumps = 0;
     for (size_t i = 1; i < samples->count; i++) {
         const struct sample *a = &samples->items[i - 1], *b = &samples->items[i];
-        double time_s = a->value * a->weight + b->value * b->weight;
-        steps += time_s;
-        large += fmax(a->value, b->value) > ERRATIC * fmin(a->value, b->value) ? time_s : 0;
+        double time_s = fmin(a->value * a->weight, b->value * b->weight);
+        bool is_jump = fmax(a->value, b->value) > ERRATIC * fmin(a->value, b->value);
+        steps_s += time_s;
+        jumps_s += is_jump ? time_s : 0;
+        jumps += is_jump;
     }
-    return samples->count > ENOUGH_EXECUTIONS && large > steps / 2;
+    return jumps >= ENOUGH_EXECUTIONS && jumps_s > steps_s / 2;
 }
 
 static void settle(struct group *group, struct witness *witness)

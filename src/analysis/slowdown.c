@@ -31,9 +31,10 @@ static const double NEIGHBOUR_CPUS = 0.3;
 static const double NEIGHBOUR_GAP_S = 0.3;
 static const double NEIGHBOUR_SPAN_S = 0.5;
 
-/* Paging must account for most of the excess in kernel time, with many more faults. */
+/* Kernel time, with many more faults, or sleep must be most of the excess to explain it. */
 static const double KERNEL_SHARE = 0.6;
 static const double FAULT_RISE = 10;
+static const double FEWEST_MAJOR_FAULTS = 20;
 
 /* Counters are read for this share of the time, or for a sample of this many executions. */
 static const double COUNTED_SHARE = 0.1;
@@ -104,7 +105,18 @@ static double mean_foreign(const float *foreign, size_t first, size_t end)
     return count > 0 ? sum / count : NAN;
 }
 
-/* A neighbour that takes CPUs from the job is already blamed for that. */
+static bool has_busy_child(const struct workings *workings, const struct track *track,
+                           struct columns columns)
+{
+    struct interval when = grid_interval(&workings->grid, columns.first, columns.end);
+    FOR_EACH (neighbour, &workings->neighbours)
+        if (neighbour->is_own && neighbour->host == workings->members.items[track->member].host &&
+            interval_overlap(neighbour->when, when) > 0)
+            return true;
+    return false;
+}
+
+/* One that takes CPUs from the job is blamed for that, and the job's own child is its own phase. */
 static double foreign_rise(const struct workings *workings, const struct track *track,
                            struct columns columns)
 {
@@ -118,16 +130,17 @@ static double foreign_rise(const struct workings *workings, const struct track *
     struct columns gap =
         grid_around(grid, columns.first, columns.end, grid_span(grid, NEIGHBOUR_GAP_S));
     struct columns far = grid_around(grid, gap.first, gap.end, grid_span(grid, NEIGHBOUR_SPAN_S));
-    return mean_foreign(foreign, columns.first, columns.end) -
-           fmax(mean_foreign(foreign, far.first, gap.first),
-                mean_foreign(foreign, gap.end, far.end));
+    double rise =
+        mean_foreign(foreign, columns.first, columns.end) -
+        fmax(mean_foreign(foreign, far.first, gap.first), mean_foreign(foreign, gap.end, far.end));
+    return rise > NEIGHBOUR_CPUS && has_busy_child(workings, track, columns) ? NAN : rise;
 }
 
 static void add_paging_symptoms(struct symptoms *symptoms, const struct grid *grid,
                                 const struct track *track, struct columns columns)
 {
     struct {
-        double running, system, faults;
+        double running, system, faults, major_faults, asleep;
     } sums[2] = {0}, *outside = &sums[0], *inside = &sums[1];
     for (size_t column = 0; column < grid->columns; column++) {
         const struct cell *cell = &track->cells[column];
@@ -135,11 +148,16 @@ static void add_paging_symptoms(struct symptoms *symptoms, const struct grid *gr
         if (cell->computation.actual <= 0)
             continue;
         sums[within].running += cell->running;
+        sums[within].major_faults += cell->major_faults;
+        sums[within].asleep += cell->asleep;
         sums[within].system += cell->system;
         sums[within].faults += cell->minor_faults + cell->major_faults;
     }
     symptoms->system_excess_s =
         inside->system - outside->system * inside->running / outside->running;
+    symptoms->major_faults = inside->major_faults;
+    symptoms->sleep_excess_s =
+        inside->asleep - outside->asleep * inside->running / outside->running;
     symptoms->fault_rise =
         inside->faults / inside->running / ((outside->faults + 1) / outside->running);
 }
@@ -211,13 +229,38 @@ static bool is_memory(const struct symptoms *symptoms)
     return memory_s > (factors[FACTOR_STALLS] + factors[FACTOR_CLOCK]) / 2;
 }
 
+static bool is_faulting(const struct symptoms *symptoms)
+{
+    return symptoms->fault_rise > FAULT_RISE &&
+           symptoms->system_excess_s > KERNEL_SHARE * symptoms->excess_s;
+}
+
+static bool is_asleep(const struct symptoms *symptoms)
+{
+    return symptoms->sleep_excess_s > KERNEL_SHARE * symptoms->excess_s;
+}
+
+static enum change_reason reason_of(const struct symptoms *symptoms)
+{
+    if (is_asleep(symptoms))
+        return CHANGE_SLEEP;
+    if (is_faulting(symptoms))
+        return CHANGE_NEW_MEMORY;
+    return isnan(symptoms->counted_speed) ? CHANGE_UNKNOWN : CHANGE_MORE_WORK;
+}
+
 /* The cause, or CAUSES if there is no evidence; and the slowest speed that the evidence bears. */
 static enum cause diagnose(const struct symptoms *symptoms, double *speed)
 {
     *speed = symptoms->speed;
-    if (symptoms->fault_rise > FAULT_RISE &&
-        symptoms->system_excess_s > KERNEL_SHARE * symptoms->excess_s)
-        return CAUSE_PAGING;
+    if (is_asleep(symptoms))
+        return CAUSES;
+
+    /* Minor faults alone also come from a program's own allocations. */
+    if (is_faulting(symptoms))
+        return symptoms->major_faults >= FEWEST_MAJOR_FAULTS || symptoms->counted_speed < SLOW
+                   ? CAUSE_PAGING
+                   : CAUSES;
     if (!isnan(symptoms->counted_speed)) {
         *speed = symptoms->counted_speed;
         if (symptoms->counted_speed > SLOW)
@@ -244,7 +287,7 @@ static void explain(struct workings *workings, struct track *track, struct colum
     if (cause == CAUSES) {
         *ARRAY_ADD(&workings->unexplained) =
             (struct slowdown){(size_t)(track - workings->tracks.items), columns.first, columns.end,
-                              symptoms.excess_s, !isnan(symptoms.counted_speed)};
+                              symptoms.excess_s, reason_of(&symptoms)};
         return;
     }
     for (size_t column = columns.first; column < columns.end; column++) {

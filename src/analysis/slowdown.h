@@ -11,7 +11,8 @@ struct symptoms {
     double arithmetic_speed, memory_speed;
     double foreign_cpus;       /* more than just before and after */
     double factors_s[FACTORS]; /* of the excess, and of the time off the CPU */
-    double system_excess_s;
+    double system_excess_s, sleep_excess_s;
+    double major_faults;
     double fault_rise; /* page faults a second, as a multiple of the usual */
 };
 

@@ -61,6 +61,7 @@ struct computation {
 /* How the run time of some threads divides. */
 struct time_split {
     double computing, mpi, io, waiting;
+    double asleep; /* the part of `computing` that a first thread spent in untapped sleep */
 };
 
 struct rank {
@@ -95,6 +96,7 @@ struct finding {
     struct interval when;
     double lost_s;
     bool steady;     /* slower than its peers throughout, and not than itself at other times */
+    bool scattered;  /* many losses here and there, each too small to list */
     size_t bursts;   /* separate stretches */
     double period_s; /* between them, if they are regular */
     int cpu;         /* or -1 */
@@ -102,6 +104,7 @@ struct finding {
         const char *name; /* null if none was seen */
         uint64_t pid;
         double share; /* of one CPU */
+        bool is_own;  /* started by the job */
     } culprit;
     const char *file; /* or null */
     size_t victims;   /* other ranks that waited for it */
@@ -110,12 +113,19 @@ struct finding {
     double factors_s[FACTORS]; /* of the worst thread's excess time; they take a PMU */
 };
 
+enum change_reason {
+    CHANGE_UNKNOWN,
+    CHANGE_MORE_WORK, /* as counters showed */
+    CHANGE_NEW_MEMORY,
+    CHANGE_SLEEP,
+};
+
 /* A slowdown with no evidence of a disturbance. It is not counted as lost. */
 struct change {
     number_list ranks;
     struct interval when;
     double excess_s;
-    bool more_work; /* as counters showed; otherwise the reason is unknown */
+    enum change_reason reason;
     struct slowed slowed;
 };
 

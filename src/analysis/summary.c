@@ -47,8 +47,15 @@ static void split_time(struct study *study)
         }
         /* The later threads of a process also sleep in calls that are not tapped. */
         double awake = track->running_s;
-        for (size_t column = 0; column < study->workings->grid.columns; column++)
-            awake += fmax(track->cells[column].queued, cell_held(&track->cells[column]));
+        const struct member *member = &study->workings->members.items[track->member];
+        for (size_t column = 0; column < study->workings->grid.columns; column++) {
+            const struct cell *cell = &track->cells[column];
+            awake += fmax(cell->queued, cell_held(cell));
+            bool ready =
+                grid_interval(&study->workings->grid, column, column + 1).end > member->ready_s;
+            track->time.asleep += track->is_first && ready ? cell->asleep : 0;
+        }
+        track->time.asleep = fmin(track->time.asleep, track->time.computing);
         double asleep = track->is_first ? 0 : fmax(0, track->time.computing - awake);
         track->time.computing -= asleep;
         track->time.waiting += asleep;
@@ -75,6 +82,7 @@ static void find_efficiency(struct study *study)
         most_useful = fmax(most_useful, track->time.computing + track->time.io);
         workers++;
         study->time.computing += track->time.computing;
+        study->time.asleep += track->time.asleep;
         study->time.mpi += track->time.mpi;
         study->time.io += track->time.io;
         study->time.waiting += track->time.waiting;

@@ -15,6 +15,11 @@ static const double LOAD_LAG_S = 0.2;
 /* A hold-up smaller than this part of a window does not say when a disturbance began. */
 static const double NOTICEABLE = 0.1;
 
+/* A lost block may have been the one that described some lanes. */
+enum {
+    LANES_UNDESCRIBED = 256
+};
+
 /* Steal and throttling are read less often than windows close, so they are used up as needed. */
 struct credit {
     double stolen_s, throttled_s;
@@ -77,6 +82,9 @@ static void add_activity(const struct grid *grid, struct track *track, struct in
     for (enum cause cause = 0; cause < CAUSES; cause++)
         all_held += held[cause];
     track->running_s += running;
+    double asleep = length - running - seconds(activity->synchronisation_us) - io -
+                    fmax(all_held, seconds(activity->queued_us));
+    asleep = fmax(0, fmin(asleep, length - waiting - io));
 
     struct columns columns = grid_columns(grid, when);
     for (size_t column = columns.first; column < columns.end; column++) {
@@ -86,6 +94,7 @@ static void add_activity(const struct grid *grid, struct track *track, struct in
         cell->queued += (float)(share * held[CAUSE_PREEMPTED]);
         cell->system += (float)(share * seconds(activity->system_us));
         cell->computing += (float)(share * (length - waiting - io));
+        cell->asleep += (float)(share * asleep);
         cell->waiting += (float)(share * waiting);
         cell->io += (float)(share * io);
         cell->meetings += (float)(share * (double)activity->meetings);
@@ -162,12 +171,19 @@ static void read_windows(struct study *study, const struct member *member,
 {
     struct workings *workings = study->workings;
     struct credit *credits = memory_zeroed(member->lanes.count, sizeof *credits);
+    double room_s = 2 * study->wall_s + 1;
     struct interval shutdown = shutdown_of(workings, member, &stream->tables);
     const struct activity_row *activity = stream->tables.activity.items;
     for (size_t i = 0; i < stream->tables.window.count; i++) {
         const struct window_row *window = &stream->tables.window.items[i];
         double start = member_time(member, stream->window_starts.items[i]);
         struct interval when = {start, start + seconds(window->length_us)};
+        /* Only made-up windows overlap, or name a lane twice, and they could take for ever. */
+        if ((room_s -= when.end - when.start) < 0 ||
+            window->activities > member->lanes.count + LANES_UNDESCRIBED) {
+            activity += window->activities;
+            continue;
+        }
         add_host_load(workings, member->host, when, window);
         for (uint64_t left = window->activities; left; left--, activity++) {
             struct track *track = member_track(study, member, activity->lane);
@@ -218,7 +234,8 @@ static void read_neighbours(struct study *study, const struct member *member,
                                row->pid,
                                study_keep(study, row->name),
                                seconds(row->cpu_us),
-                               (int)lesser(row->cpu, INT32_MAX) - 1};
+                               (int)lesser(row->cpu, INT32_MAX) - 1,
+                               row->own};
     }
 }
 

@@ -1,7 +1,10 @@
 /* The same bytes in more time: slow files and a slow network. */
 #include "analysis/workings.h"
 
+#include "base/memory.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 /* Storage and networks vary more than processors, so it takes more to call them slow. */
 static const double SLOW_IO = 2;
@@ -13,6 +16,15 @@ static const double NETWORK_SHARE = 0.1;
 
 /* Slower computation anywhere makes late senders, whose messages prove nothing. */
 static const double ON_TIME = 0.75;
+
+/* Another stretch of I/O is comparable if it moved this share of the data, and this much quicker.
+ */
+static const double AS_MUCH = 0.7;
+static const double QUICKER = 1.4;
+
+struct sum {
+    double actual, quiet;
+};
 
 static struct comparison sum_near(const struct grid *grid, const struct track *track, size_t column,
                                   size_t offset, double *span_s)
@@ -28,19 +40,57 @@ static struct comparison sum_near(const struct grid *grid, const struct track *t
     return sum;
 }
 
+static bool is_slow_io(const struct grid *grid, const struct track *track, size_t column)
+{
+    double span_s;
+    struct comparison near = sum_near(grid, track, column, offsetof(struct cell, file_io), &span_s);
+    return near.actual > SLOW_IO * near.quiet;
+}
+
+/*
+ * A large checkpoint fills the buffers that make small writes quick. So it takes another stretch,
+ * no longer than this one, that moved as much at a better speed. `sums` are those up to a column.
+ */
+static bool was_ever_quicker(const struct grid *grid, const struct sum *sums, struct columns slow)
+{
+    slow = grid_around(grid, slow.first, slow.end, grid_span(grid, SMOOTHING_S));
+    double actual = sums[slow.end].actual - sums[slow.first].actual;
+    double quiet = sums[slow.end].quiet - sums[slow.first].quiet;
+    for (size_t first = 0; first < grid->columns; first++) {
+        size_t end =
+            lesser(first + slow.end - slow.first, first < slow.first ? slow.first : grid->columns);
+        double its_quiet = sums[end].quiet - sums[first].quiet;
+        if ((first < slow.first || first >= slow.end) && its_quiet >= AS_MUCH * quiet &&
+            QUICKER * (sums[end].actual - sums[first].actual) * quiet < actual * its_quiet)
+            return true;
+    }
+    return false;
+}
+
+/* Storage makes a thread wait. Time on its CPU is the kernel's work on the program's own data. */
+static void charge_file(struct cell *cell)
+{
+    double excess =
+        fminf(cell->file_io.actual - cell->file_io.quiet, cell->present - cell->running);
+    if (excess > 2 * cell_held(cell))
+        cell->held[CAUSE_IO] = (float)(excess - cell_held(cell));
+}
+
 static void judge_files(const struct grid *grid, struct track *track)
 {
-    for (size_t column = 0; column < grid->columns; column++) {
-        struct cell *cell = &track->cells[column];
-        if (cell->file_io.actual <= 0)
-            continue;
-        double span_s;
-        struct comparison near =
-            sum_near(grid, track, column, offsetof(struct cell, file_io), &span_s);
-        double excess = cell->file_io.actual - cell->file_io.quiet - cell_held(cell);
-        if (near.actual > SLOW_IO * near.quiet && excess > 0 && excess > cell_held(cell))
-            cell->held[CAUSE_IO] = (float)fmin(excess, grid->width_s);
+    struct sum *sums = memory_zeroed(grid->columns + 1, sizeof *sums);
+    for (size_t column = 0; column < grid->columns; column++)
+        sums[column + 1] = (struct sum){sums[column].actual + track->cells[column].file_io.actual,
+                                        sums[column].quiet + track->cells[column].file_io.quiet};
+    for (size_t first = 0, end; sums[grid->columns].actual > 0 && first < grid->columns;
+         first = end + 1) {
+        for (end = first; end < grid->columns && is_slow_io(grid, track, end);)
+            end++;
+        if (end > first && was_ever_quicker(grid, sums, (struct columns){first, end}))
+            for (size_t column = first; column < end; column++)
+                charge_file(&track->cells[column]);
     }
+    free(sums);
 }
 
 /* A rank that others wait for does not wait itself, so only slow messages make all of them wait. */

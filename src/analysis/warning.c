@@ -65,6 +65,28 @@ static void check_recording(struct study *study)
                  workings->largest_skew_s));
 }
 
+static char *name_thread(const struct study *study, const struct track *track)
+{
+    const struct rank *rank = &study->ranks.items[track->rank];
+    const char *host = study->hosts.items[rank->host];
+    if (study->ranks.count == 1)
+        return memory_format("a thread on %s", host);
+    return memory_format("%srank %" PRIu64 " on %s", rank->tracks.count > 1 ? "a thread of " : "",
+                         rank->number, host);
+}
+
+static void check_harmless(struct study *study)
+{
+    const struct episode *episode = &study->workings->harmless;
+    if (!episode->end)
+        return;
+    char *thread = name_thread(study, &study->workings->tracks.items[episode->track]);
+    warn(study, "harmless",
+         memory_format("A disturbance (%s) held %s up for %.1f s, but it had time to spare.",
+                       cause_name(episode->cause), thread, episode->held_s));
+    free(thread);
+}
+
 static void check_sharing(struct study *study)
 {
     double queued = 0, wanted = 0;
@@ -79,13 +101,13 @@ static void check_sharing(struct study *study)
         worst->self_queued_s < SHARED * (worst->running_s + worst->self_queued_s) ||
         (queued < SHARED * wanted && worst->self_queued_s < SHARED * study->wall_s))
         return;
-    const struct rank *rank = &study->ranks.items[worst->rank];
+    char *thread = name_thread(study, worst);
     warn(study, "shared_cpu",
-         memory_format(
-             "The job's own ranks or threads share CPUs: one of rank %" PRIu64 " on %s (allowed "
-             "CPUs: %s) waited %.1f s for its turn. Use fewer of them, or bind each to a "
-             "core of its own.",
-             rank->number, study->hosts.items[rank->host], worst->cpus, worst->self_queued_s));
+         memory_format("The job's own ranks or threads share CPUs: %s (allowed CPUs: %s) waited "
+                       "%.1f s for its "
+                       "turn. Use fewer of them, or bind each to a core of its own.",
+                       thread, worst->cpus, worst->self_queued_s));
+    free(thread);
 }
 
 static void check_placement(struct study *study)
@@ -119,6 +141,7 @@ static void check_placement(struct study *study)
 void warnings_raise(struct study *study)
 {
     check_recording(study);
+    check_harmless(study);
     check_sharing(study);
     check_placement(study);
 }

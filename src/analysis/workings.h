@@ -17,7 +17,9 @@ struct cell {
     float present; /* its process was being recorded */
     float running, queued, system;
     float computing, waiting, io; /* on the clock, so with time off the CPU */
+    float asleep;                 /* amid computing, by the program's own choice */
     float held[CAUSES];
+    float cost;                                 /* the share of those that the job lost */
     float meetings, minor_faults, major_faults; /* counts */
     float onset, ending;            /* when the first hold-up began, and the last ended */
     float arithmetic_ns, memory_ns; /* the probes; 0 where they did not run */
@@ -112,6 +114,7 @@ struct neighbour {
     const char *name;
     double cpu_s;
     int cpu;
+    bool is_own; /* started by the job */
 };
 
 /* Adjacent columns in which one cause held one thread up. */
@@ -120,13 +123,14 @@ struct episode {
     enum cause cause;
     size_t first, end;
     double held_s, lost_s;
+    bool is_faint; /* all the cells of the run that were held up too little for another episode */
 };
 
 /* Adjacent columns in which a thread's computation was slow while it had its CPU. */
 struct slowdown {
     size_t track, first, end;
     double excess_s;
-    bool more_work;
+    enum change_reason reason;
 };
 
 struct workings {
@@ -144,6 +148,7 @@ struct workings {
     bool *disturbed; /* by column: some thread was off its CPU */
     ARRAY(struct episode) episodes;
     ARRAY(struct slowdown) unexplained;
+    struct episode harmless; /* the longest that cost nothing, if its `end` is not 0 */
 
     /* For the warnings. */
     const char *note;

@@ -14,7 +14,7 @@ char **command_parse(const struct argp *parser, int argc, char **argv, void *opt
     while (own < argc && strcmp(argv[own], "--") != 0)
         own++;
     argp_err_exit_status = EXIT_USAGE;
-    argp_parse(parser, own, argv, 0, NULL, options);
+    argp_parse(parser, own, argv, ARGP_IN_ORDER, NULL, options);
     return own < argc ? argv + own + 1 : NULL;
 }
 

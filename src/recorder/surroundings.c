@@ -1,10 +1,12 @@
 #include "recorder/surroundings.h"
 
+#include "machine/ancestry.h"
 #include "machine/census.h"
 #include "machine/clock.h"
 #include "recorder/outbox.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* The part of the run time that each kind of reading may take, and how much may be saved up. */
 enum {
@@ -102,6 +104,18 @@ static void read_cgroup(void)
     watch.throttling = now;
 }
 
+static bool is_descendant(pid_t pid)
+{
+    enum {
+        DEEPEST = 8
+    };
+    struct ancestor ancestor = {.parent = pid};
+    for (int depth = 0; depth < DEEPEST && ancestor_read(ancestor.parent, &ancestor); depth++)
+        if (ancestor.parent == getpid())
+            return true;
+    return false;
+}
+
 static void close_census(const struct moment *moment, int cpu)
 {
     struct busy_process busiest[MOST_NEIGHBOURS];
@@ -116,6 +130,7 @@ static void close_census(const struct moment *moment, int cpu)
                 .name = outbox_text(busiest[i].name),
                 .cpu_us = busiest[i].running / MICROSECOND,
                 .cpu = (uint64_t)busiest[i].cpu + 1,
+                .own = is_descendant(busiest[i].pid),
             };
     watch.census_opened = 0;
     watch.census_closed = moment->now;

@@ -10,8 +10,22 @@ static const double SLOW_PROBE = 0.85;
 /* Smaller shares of the excess time are within the doubt of the method. */
 static const double NOTABLE_FACTOR = 0.1;
 
+/* Of the run; quiet machines lose less. */
+static const double NOTABLE_MINOR = 0.02;
+
+/* Below these, Rubato saw too little, or saw something else that could be fixed. */
+static const double HEALTHY_COVERAGE = 0.5;
+static const double HEALTHY_EFFICIENCY = 0.8;
+
 static const char *culprit(struct words *words, const struct finding *finding)
 {
+    const struct rank *ranks = words->study->ranks.items;
+    size_t host = ranks[finding->ranks.items[0]].host;
+    bool one_process = !finding->scattered;
+    FOR_EACH (rank, &finding->ranks)
+        one_process &= ranks[*rank].host == host;
+    if (!one_process)
+        return words_format(words, "%s", finding->culprit.name);
     return words_format(words, "%s (pid %" PRIu64 ")", finding->culprit.name, finding->culprit.pid);
 }
 
@@ -22,13 +36,20 @@ static const char *cpu(struct words *words, const struct finding *finding)
 
 static const char *held(struct words *words, const struct finding *finding)
 {
-    return words_duration(words, finding->evidence.held_s);
+    const char *time = words_duration(words, finding->evidence.held_s);
+    if (finding->scattered)
+        return words_format(words, "%s in the worst burst", time);
+    bool several = finding->ranks.count > 1 && finding->cause <= CAUSE_PAGING;
+    return several ? words_format(words, "%s on the worst rank", time) : time;
 }
 
 static const char *get_rid_of(struct words *words, const struct finding *finding)
 {
     if (!finding->culprit.name)
         return "ask for the node exclusively, or look at what else runs on it.";
+    if (finding->culprit.is_own)
+        return words_format(words, "the job itself started %s; leave it a CPU of its own.",
+                            finding->culprit.name);
     return words_format(words, "ask for the node exclusively, or report %s to its administrator.",
                         finding->culprit.name);
 }
@@ -152,7 +173,9 @@ static const char *recurrence(struct words *words, const struct finding *finding
 {
     if (!isnan(finding->period_s))
         return words_format(words, ", every %s", words_duration(words, finding->period_s));
-    return finding->bursts > 2 ? words_format(words, ", in %zu bursts", finding->bursts) : "";
+    return finding->bursts > 2 || finding->scattered
+               ? words_format(words, ", in %zu bursts", finding->bursts)
+               : "";
 }
 
 static const char *victims(struct words *words, const struct finding *finding)
@@ -217,15 +240,37 @@ const char *explain_slowed(struct words *words, const struct slowed *slowed)
                         words_percent(words, slowed->speed));
 }
 
+static bool is_healthy(const struct study *study)
+{
+    return study->complete && !study->exit_status && !study->warnings.count &&
+           !study->changes.count && study->coverage >= HEALTHY_COVERAGE &&
+           !(study->efficiency.parallel < HEALTHY_EFFICIENCY);
+}
+
+const char *explain_change(const struct change *change)
+{
+    static const char *const REASONS[] = {
+        [CHANGE_UNKNOWN] = "it may have had more work",
+        [CHANGE_MORE_WORK] = "it ran more instructions",
+        [CHANGE_NEW_MEMORY] = "it touched much new memory; reusing buffers may help",
+        [CHANGE_SLEEP] = "it slept, in a call that Rubato does not tap",
+    };
+    return REASONS[change->reason];
+}
+
 const char *explain_loss(struct words *words)
 {
     const struct study *study = words->study;
     if (!study->ranks.count)
         return "Nothing was recorded, so there is no verdict.";
+    if (!study->findings.count && study->minor_lost_s >= NOTABLE_MINOR * study->wall_s)
+        return words_format(words,
+                            "No disturbance is large enough to list; small ones cost %s (%s).",
+                            words_duration(words, study->minor_lost_s),
+                            words_percent(words, study->minor_lost_s / study->wall_s));
     if (!study->findings.count)
-        return study->warnings.count || !study->complete
-                   ? "No time was lost to disturbances."
-                   : "No time was lost to disturbances: nothing to fix.";
+        return is_healthy(study) ? "No time was lost to disturbances: nothing to fix."
+                                 : "No time was lost to disturbances.";
     return words_format(words, "Lost %s (%s) to %s.", words_duration(words, study->lost_s),
                         words_percent(words, study->lost_s / study->wall_s),
                         words_plural(words, study->findings.count, "disturbance"));

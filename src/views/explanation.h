@@ -16,6 +16,8 @@ struct explanation explain_finding(struct words *words, const struct finding *fi
 /* Null if no fragment stands out. */
 const char *explain_slowed(struct words *words, const struct slowed *slowed);
 
+const char *explain_change(const struct change *change);
+
 /* "Lost 94 s (15%) to 2 disturbances.", or that nothing was. */
 const char *explain_loss(struct words *words);
 

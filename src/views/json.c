@@ -62,7 +62,8 @@ json_t *json_finding(struct words *words, const struct finding *finding)
         {"file", text(finding->cause == CAUSE_IO ? finding->file : NULL)},
         {"cpu", whole_if(finding->cpu >= 0, (uint64_t)finding->cpu)},
         {"victims", whole(finding->victims)}, {"steady", json_boolean(finding->steady)},
-        {"bursts", whole(finding->bursts)}, {"period_s", real(finding->period_s)},
+        {"scattered", json_boolean(finding->scattered)}, {"bursts", whole(finding->bursts)},
+        {"period_s", real(finding->period_s)},
         {"evidence", OBJECT({"held_s", real(evidence->held_s)}, {"faults", real(evidence->faults)},
                             {"probe_speed", real(evidence->probe_speed)},
                             {"foreign_cpus", real(evidence->foreign_cpus)},
@@ -74,9 +75,12 @@ json_t *json_finding(struct words *words, const struct finding *finding)
 
 static json_t *change_of(const struct study *study, const struct change *change)
 {
+    static const char *const REASONS[] = {[CHANGE_MORE_WORK] = "more_work",
+                                          [CHANGE_NEW_MEMORY] = "new_memory",
+                                          [CHANGE_SLEEP] = "sleep"};
     return EXTEND(stretch_of(study, &change->ranks, change->when, &change->slowed),
-                  {"excess_s", real(change->excess_s)},
-                  {"reason", text(change->more_work ? "more_work" : NULL)});
+                  {"excess_s", real(change->excess_s)}, {"reason", text(REASONS[change->reason])},
+                  {"message", text(explain_change(change))});
 }
 
 static json_t *run_of(const struct study *study)
@@ -96,8 +100,9 @@ static json_t *run_of(const struct study *study)
 
 static json_t *time_of(json_t *object, struct time_split time)
 {
-    return EXTEND(object, {"compute_s", real(time.computing)}, {"mpi_s", real(time.mpi)},
-                  {"io_s", real(time.io)}, {"wait_s", real(time.waiting)});
+    return EXTEND(object, {"compute_s", real(time.computing)}, {"asleep_s", real(time.asleep)},
+                  {"mpi_s", real(time.mpi)}, {"io_s", real(time.io)},
+                  {"wait_s", real(time.waiting)});
 }
 
 static json_t *rank_of(const struct study *study, const struct rank *rank)

@@ -47,7 +47,8 @@ static const char *label_of(struct words *words, size_t first, size_t end)
         return "program";
     if (end == first + 1)
         return words_format(words, "rank %s", words_rank(words, first));
-    return words_format(words, "%s-%s", words_rank(words, first), words_rank(words, end - 1));
+    return words_format(words, words->study->ranks.count > 100 ? "%s-%s" : "ranks %s-%s",
+                        words_rank(words, first), words_rank(words, end - 1));
 }
 
 void strip_print(struct words *words, bool colour, FILE *out)
@@ -69,5 +70,5 @@ void strip_print(struct words *words, bool colour, FILE *out)
                         colour, out);
         fputc('\n', out);
     }
-    fprintf(out, "%-12s. as usual   - slower   + held up   # held up for over a third\n", "");
+    fprintf(out, "%-12s. undisturbed   - slower   + held up   # held up for over a third\n", "");
 }

@@ -63,8 +63,7 @@ static void print_changes(const struct sheet *sheet)
         const char *slowed = explain_slowed(sheet->words, &change->slowed);
         fprintf(sheet->out, "   %s   %s, %s: %s\n", words_duration(sheet->words, change->excess_s),
                 words_ranks(sheet->words, &change->ranks),
-                words_interval(sheet->words, change->when),
-                change->more_work ? "it ran more instructions" : "it may have had more work");
+                words_interval(sheet->words, change->when), explain_change(change));
         if (slowed)
             sheet_wrap(sheet, "      ", slowed);
     }
@@ -79,7 +78,10 @@ static void print_time(const struct sheet *sheet)
     double total = time.computing + time.mpi + time.io + time.waiting;
     if (!(total > 0))
         return;
-    fprintf(sheet->out, "\nTime        %s computing", words_percent(words, time.computing / total));
+    fprintf(sheet->out, "\nTime        %s computing",
+            words_percent(words, (time.computing - time.asleep) / total));
+    if (time.asleep > total / 100)
+        fprintf(sheet->out, ", %s asleep", words_percent(words, time.asleep / total));
     if (study->uses_mpi)
         fprintf(sheet->out, ", %s in MPI", words_percent(words, time.mpi / total));
     if (time.io > total / 1000)

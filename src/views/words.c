@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Runs at least this long are told in minutes. */
+/* Runs are told in tenths of a second between these, and in minutes above. */
+static const double SHORT_RUN_S = 0.5;
 static const double LONG_RUN_S = 120;
 
 enum {
@@ -53,6 +54,8 @@ const char *words_duration(struct words *words, double time_s)
 
 const char *words_moment(struct words *words, double time_s)
 {
+    if (words->study->wall_s < SHORT_RUN_S)
+        return words_duration(words, time_s);
     if (words->study->wall_s < LONG_RUN_S)
         return words_format(words, "%.1f s", time_s);
     double whole = round(time_s);
@@ -199,6 +202,9 @@ static const char *end_of_computation(struct words *words, const struct site *si
 const char *words_computation(struct words *words, size_t from, size_t to)
 {
     const struct site *sites = words->study->sites.items;
+    if (from == to && sites[to].kind != CALL_NONE)
+        return words_format(words, "the code between calls of %s in %s", sites[to].call,
+                            words_place(words, &sites[to]));
     return words_format(words, "%s to %s", end_of_computation(words, &sites[from]),
                         end_of_computation(words, &sites[to]));
 }

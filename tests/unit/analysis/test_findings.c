@@ -1,73 +1,5 @@
 /* Planted disturbances, against the wall time of the same simulated job without them. */
-#include "scratch.h"
-#include "simulation.h"
-
-#include <math.h>
-
-/* What `planted` does: `during` on the ranks of `hit`, within `when`, over a background. */
-static struct plant {
-    uint64_t hit;
-    struct interval when;
-    struct conditions during;
-    double period_s, burst_s;
-    double extra_work[8]; /* by rank, throughout */
-} plant;
-
-static struct conditions background(size_t rank, __attribute__((unused)) double time_s)
-{
-    return (struct conditions){.extra_work = plant.extra_work[rank]};
-}
-
-static struct conditions planted(size_t rank, double time_s)
-{
-    bool on =
-        time_s >= plant.when.start && time_s < plant.when.end &&
-        (plant.period_s <= 0 || fmod(time_s - plant.when.start, plant.period_s) < plant.burst_s);
-    struct conditions conditions =
-        on && (plant.hit >> rank & 1) ? plant.during : (struct conditions){0};
-    conditions.extra_work += plant.extra_work[rank];
-    return conditions;
-}
-
-static const struct simulation JOB = {.ranks = 4, .steps = 1200, .work_s = 4e-3, .latency_s = 1e-4};
-
-static struct study *study;
-static double true_loss_s;
-
-static void run(struct simulation job, struct plant what)
-{
-    plant = what;
-    job.conditions = background;
-    double quiet_s = simulation_run(&job, NULL);
-    job.conditions = planted;
-    true_loss_s = simulation_run(&job, ".") - quiet_s;
-    struct error error;
-    study = study_open(".", &error);
-    if (!study)
-        fail_msg("%s", error.message);
-}
-
-static int finish(void **state)
-{
-    study_close(study);
-    study = NULL;
-    return scratch_leave(state);
-}
-
-static const struct finding *only_finding(enum cause cause)
-{
-    assert_int_equal(study->findings.count, 1);
-    const struct finding *finding = study->findings.items;
-    assert_string_equal(cause_name(finding->cause), cause_name(cause));
-    uint64_t ranks = 0;
-    FOR_EACH (rank, &finding->ranks)
-        ranks |= UINT64_C(1) << *rank;
-    assert_int_equal(ranks, plant.hit);
-    struct interval when = {plant.when.start, fmin(plant.when.end, study->wall_s)};
-    assert_near(interval_likeness(finding->when, when), 1, 0.2);
-    assert_near(finding->lost_s, true_loss_s, 0.15 * true_loss_s);
-    return finding;
-}
+#include "planted.h"
 
 TEST(test_a_quiet_job_has_nothing_to_report)
 {
@@ -124,6 +56,46 @@ TEST(test_noise_in_code_that_runs_once_is_found)
     assert_near(study->coverage, 0, 1e-9);
 }
 
+TEST(test_faint_noise_adds_up)
+{
+    run(JOB, (struct plant){1 << 1, {0, 100}, {.queued = 0.036}});
+    only_finding(CAUSE_PREEMPTED);
+}
+
+static struct conditions wandering(size_t rank, double time_s)
+{
+    double since_s = time_s - 0.5 * (double)rank;
+    return (struct conditions){.queued = since_s >= 0.2 && since_s < 0.3 ? 0.6 : 0};
+}
+
+TEST(test_small_losses_on_one_rank_after_another_add_up)
+{
+    struct simulation job = JOB;
+    job.ranks = 8;
+    study_job(job, wandering);
+    assert_int_equal(study->findings.count, 1);
+    const struct finding *finding = study->findings.items;
+    assert_true(finding->scattered && finding->ranks.count == 8);
+    assert_string_equal(finding->culprit.name, SIMULATED_CULPRIT);
+    assert_near(finding->lost_s, 8 * 0.06, 0.08);
+}
+
+static struct conditions noise_with_slack_and_a_stop(size_t rank, double time_s)
+{
+    if (rank == 0)
+        return (struct conditions){1, .stopped = time_s >= 3 && time_s < 3.3};
+    return (struct conditions){.queued = time_s < 2 ? 0.5 : 0};
+}
+
+TEST(test_a_loss_goes_to_the_rank_without_slack)
+{
+    study_job((struct simulation){2, .steps = 1, .work_s = 2}, noise_with_slack_and_a_stop);
+    assert_int_equal(study->findings.count, 1);
+    assert_int_equal(study->findings.items[0].cause, CAUSE_STOPPED);
+    assert_near(study->lost_s, 0.3, 0.04);
+    assert_string_equal(study->warnings.items[0].kind, "harmless");
+}
+
 TEST(test_a_quota_is_throttling)
 {
     run(JOB, (struct plant){1 << 0, {1, 3}, {.throttled = 0.4}});
@@ -148,10 +120,11 @@ TEST(test_waiting_for_pages_is_paging)
     assert_near(only_finding(CAUSE_PAGING)->evidence.faults, 2000, 100);
 }
 
-TEST(test_kernel_time_in_faults_is_paging)
+TEST(test_minor_faults_alone_may_be_the_programs_own_allocations)
 {
     run(JOB, (struct plant){1 << 1, {1, 3}, {.kernel_faults = 0.4}});
-    only_finding(CAUSE_PAGING);
+    assert_int_equal(study->findings.count, 0);
+    assert_int_equal(study->changes.items[0].reason, CHANGE_NEW_MEMORY);
 }
 
 TEST(test_a_slow_probe_proves_a_slow_cpu)
@@ -201,70 +174,23 @@ TEST(test_more_work_is_a_change_and_not_lost)
     assert_int_equal(change->ranks.items[0], 1);
     assert_near(interval_likeness(change->when, plant.when), 1, 0.1);
     assert_near(change->excess_s, 1, 0.1);
-    assert_false(change->more_work);
+    assert_int_equal(change->reason, CHANGE_UNKNOWN);
 }
 
 TEST(test_a_program_that_sleeps_loses_nothing)
 {
     run(JOB, (struct plant){1 << 1, {1, 3}, {.asleep = 0.5}});
     assert_int_equal(study->findings.count, 0);
+    assert_int_equal(study->changes.items[0].reason, CHANGE_SLEEP);
+    assert_near(study->ranks.items[1].time.asleep, 1, 0.05);
 }
 
-TEST(test_counters_prove_more_work)
+TEST(test_one_long_stall_is_a_change)
 {
-    struct simulation job = JOB;
-    job.counters = true;
-    run(job, (struct plant){1 << 1, {1, 3}, {.extra_work = 1, .foreign_cpus = 1}});
-    assert_int_equal(study->findings.count, 0);
+    run((struct simulation){2, .steps = 100, .work_s = 4e-3},
+        (struct plant){1 << 1, {0.2, 1.2}, {.asleep = 1}});
     assert_int_equal(study->changes.count, 1);
-    assert_true(study->changes.items[0].more_work);
-}
-
-TEST(test_counters_prove_slow_memory_that_no_probe_sees)
-{
-    struct simulation job = JOB;
-    job.counters = true;
-    run(job, (struct plant){1 << 1, {1, 3}, {.slow_memory = 0.3, .probe_misses = 1}});
-    const struct finding *finding = only_finding(CAUSE_SLOW_MEMORY);
-    assert_near(finding->evidence.counted_speed, 0.7, 0.03);
-    assert_near(finding->evidence.clock_speed, 1, 0.03);
-}
-
-TEST(test_excess_time_divides_top_down)
-{
-    struct simulation job = JOB;
-    job.counters = true;
-    run(job, (struct plant){1 << 1, {1, 3}, {.slow_memory = 0.3, .mispredicting = 0.1}});
-    const double *factors_s = only_finding(CAUSE_SLOW_MEMORY)->factors_s;
-    assert_near(factors_s[FACTOR_STALLS], 0.8, 0.05);
-    assert_near(factors_s[FACTOR_MEMORY], 0.6, 0.05);
-    assert_near(factors_s[FACTOR_BAD_SPECULATION], 0.2, 0.05);
-    assert_near(factors_s[FACTOR_LAST_CACHE], 0.6, 0.05);
-    enum factor innocent[] = {FACTOR_SUSPENSION, FACTOR_CLOCK,       FACTOR_RETIRING, FACTOR_CORE,
-                              FACTOR_FRONT_END,  FACTOR_FIRST_CACHE, FACTOR_DATA_TLB};
-    for (size_t i = 0; i < COUNT_OF(innocent); i++)
-        assert_near(factors_s[innocent[i]], 0, 0.04);
-    assert_true(isnan(factors_s[FACTOR_CODE_CACHE]));
-}
-
-TEST(test_stalls_that_are_not_on_memory_are_a_slow_cpu)
-{
-    struct simulation job = JOB;
-    job.counters = job.no_stall_events = true;
-    run(job, (struct plant){1 << 1, {1, 3}, {.mispredicting = 0.3}});
-    const double *factors_s = only_finding(CAUSE_SLOW_CPU)->factors_s;
-    assert_near(factors_s[FACTOR_BAD_SPECULATION], 0.6, 0.05);
-    assert_true(isnan(factors_s[FACTOR_MEMORY]) && isnan(factors_s[FACTOR_CORE]));
-}
-
-TEST(test_a_lower_clock_is_no_stall)
-{
-    struct simulation job = JOB;
-    job.counters = true;
-    run(job, (struct plant){1 << 1, {1, 3}, {.slow_clock = 0.3}});
-    const double *factors_s = only_finding(CAUSE_SLOW_CPU)->factors_s;
-    assert_near(factors_s[FACTOR_CLOCK], 0.6, 0.05);
-    assert_near(factors_s[FACTOR_STALLS], 0, 0.04);
+    assert_near(study->changes.items[0].excess_s, 1, 0.1);
 }
 
 static struct conditions erratic(__attribute__((unused)) size_t rank, double time_s)
@@ -275,10 +201,7 @@ static struct conditions erratic(__attribute__((unused)) size_t rank, double tim
 
 TEST(test_work_that_differs_every_time_is_not_compared)
 {
-    simulation_run(&(struct simulation){1, .steps = 60, .work_s = 0.03, .conditions = erratic},
-                   ".");
-    struct error error;
-    study = study_open(".", &error);
+    study_job((struct simulation){1, .steps = 60, .work_s = 0.03}, erratic);
     assert_int_equal(study->findings.count + study->changes.count, 0);
     assert_near(study->coverage, 0, 0.01);
 }
@@ -344,8 +267,6 @@ TEST(test_any_hold_up_is_priced_within_15_percent)
     }
 }
 
-#define study_test(name) cmocka_unit_test_setup_teardown(name, scratch_enter, finish)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -356,11 +277,15 @@ int main(void)
         study_test(test_only_what_outlasts_the_slack_is_lost),
         study_test(test_noise_that_lasts_the_whole_run_is_found),
         study_test(test_noise_in_code_that_runs_once_is_found),
+        study_test(test_faint_noise_adds_up),
+        study_test(test_small_losses_on_one_rank_after_another_add_up),
+        study_test(test_a_loss_goes_to_the_rank_without_slack),
+        study_test(test_one_long_stall_is_a_change),
         study_test(test_a_quota_is_throttling),
         study_test(test_the_hypervisor_steals),
         study_test(test_a_stop_is_named),
         study_test(test_waiting_for_pages_is_paging),
-        study_test(test_kernel_time_in_faults_is_paging),
+        study_test(test_minor_faults_alone_may_be_the_programs_own_allocations),
         study_test(test_a_slow_probe_proves_a_slow_cpu),
         study_test(test_a_slow_probe_proves_slow_memory),
         study_test(test_a_neighbour_that_comes_and_goes_with_a_slowdown_is_its_cause),
@@ -368,11 +293,6 @@ int main(void)
         study_test(test_messages_that_are_slow_for_all_are_the_network),
         study_test(test_more_work_is_a_change_and_not_lost),
         study_test(test_a_program_that_sleeps_loses_nothing),
-        study_test(test_counters_prove_more_work),
-        study_test(test_counters_prove_slow_memory_that_no_probe_sees),
-        study_test(test_excess_time_divides_top_down),
-        study_test(test_stalls_that_are_not_on_memory_are_a_slow_cpu),
-        study_test(test_a_lower_clock_is_no_stall),
         study_test(test_work_that_differs_every_time_is_not_compared),
         study_test(test_a_rank_that_is_always_slow_stands_out_from_its_peers),
         study_test(test_a_rank_that_always_has_more_work_is_imbalance),
