@@ -1,5 +1,7 @@
 #include "views/explanation.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -294,4 +296,34 @@ const char *explain_ending(struct words *words)
                             ranks, study->exit_status);
     return words_format(
         words, "Incomplete: %s never ended. The job was killed, or is still running.", ranks);
+}
+
+const char *explain_command(struct words *words, size_t longest)
+{
+    const char *line = "";
+    FOR_EACH (word, &words->study->command) {
+        if (strlen(line) + strlen(*word) > longest && *line)
+            return words_format(words, "%s ...", line);
+        line = words_format(words, "%s%s%s", line, *line ? " " : "",
+                            *line ? *word : text_basename(*word));
+    }
+    return line;
+}
+
+const char *explain_size(struct words *words)
+{
+    const struct study *study = words->study;
+    const char *size = study->uses_mpi || study->ranks.count > 1
+                           ? words_plural(words, study->ranks.count, "rank")
+                           : words_plural(words, study->threads, "thread");
+    if (study->uses_mpi && study->threads > study->ranks.count)
+        size = words_format(words, "%s, %s", size, words_plural(words, study->threads, "thread"));
+    if (study->worlds > 1)
+        size = words_format(words, "%s in %zu worlds", size, study->worlds);
+    return words_format(words, "%s on %s", size, words_plural(words, study->hosts.count, "host"));
+}
+
+const char *explain_when(struct words *words, const struct finding *finding)
+{
+    return finding->steady ? "for the whole run" : words_interval(words, finding->when);
 }

@@ -23,3 +23,9 @@ const char *explain_loss(struct words *words);
 
 /* How a run that is not complete ended; null for one that is. */
 const char *explain_ending(struct words *words);
+
+/* The command, without its directory, and without the words beyond `longest` bytes. */
+const char *explain_command(struct words *words, size_t longest);
+
+const char *explain_size(struct words *words); /* 128 ranks on 4 hosts */
+const char *explain_when(struct words *words, const struct finding *finding);

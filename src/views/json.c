@@ -151,7 +151,7 @@ static json_t *unfinished_of(const struct study *study, const struct unfinished 
         {"since_s", real(unfinished->since_s)}, {"site", site_of(study, unfinished->site)});
 }
 
-void json_report(const struct study *study, FILE *out)
+json_t *json_study(const struct study *study)
 {
     struct words words = {study};
     bool judged = study->ranks.count > 0;
@@ -177,6 +177,11 @@ void json_report(const struct study *study, FILE *out)
         {"waiting_for", MAP(rank, &study->awaited, whole(study->ranks.items[*rank].number))},
         {"deadlock", MAP(rank, &study->deadlock, whole(study->ranks.items[*rank].number))},
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});
-    json_print(report, out);
     words_free(&words);
+    return report;
+}
+
+void json_report(const struct study *study, FILE *out)
+{
+    json_print(json_study(study), out);
 }

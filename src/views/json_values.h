@@ -81,6 +81,7 @@ static inline json_t *slowed_sites(const struct study *study, const struct slowe
     return sites;
 }
 
+json_t *json_study(const struct study *study); /* the whole report */
 json_t *json_finding(struct words *words, const struct finding *finding);
 
 /* Takes over `value`. */

@@ -1,7 +1,7 @@
 #include "views/sheet.h"
 
-#include "base/text.h"
 #include "base/units.h"
+#include "views/explanation.h"
 
 #include <string.h>
 
@@ -46,31 +46,10 @@ void sheet_wrap(const struct sheet *sheet, const char *label, const char *text)
     }
 }
 
-static const char *command_line(const struct sheet *sheet)
-{
-    const char *line = "";
-    FOR_EACH (word, &sheet->study->command) {
-        size_t longest = sheet->options.everything ? LONGEST_WHOLE_COMMAND : LONGEST_COMMAND;
-        if (strlen(line) + strlen(*word) > longest && *line)
-            return words_format(sheet->words, "%s ...", line);
-        line = words_format(sheet->words, "%s%s%s", line, *line ? " " : "",
-                            *line ? *word : text_basename(*word));
-    }
-    return line;
-}
-
 const char *sheet_title(const struct sheet *sheet)
 {
-    const struct study *study = sheet->study;
     struct words *words = sheet->words;
-    const char *size = study->uses_mpi || study->ranks.count > 1
-                           ? words_plural(words, study->ranks.count, "rank")
-                           : words_plural(words, study->threads, "thread");
-    if (study->uses_mpi && study->threads > study->ranks.count)
-        size = words_format(words, "%s, %s", size, words_plural(words, study->threads, "thread"));
-    if (study->worlds > 1)
-        size = words_format(words, "%s in %zu worlds", size, study->worlds);
-    return words_format(words, "%s   %s on %s   %s", command_line(sheet), size,
-                        words_plural(words, study->hosts.count, "host"),
-                        words_duration(words, study->wall_s));
+    size_t longest = sheet->options.everything ? LONGEST_WHOLE_COMMAND : LONGEST_COMMAND;
+    return words_format(words, "%s   %s   %s", explain_command(words, longest), explain_size(words),
+                        words_duration(words, sheet->study->wall_s));
 }

@@ -32,8 +32,7 @@ void text_finding(const struct sheet *sheet, size_t number, const struct finding
     struct explanation explanation = explain_finding(sheet->words, finding);
     fprintf(sheet->out, "\n%zu. %s%s%s   %s, %s\n", number, sheet->bold,
             words_duration(sheet->words, finding->lost_s), sheet->plain,
-            words_ranks(sheet->words, &finding->ranks),
-            finding->steady ? "for the whole run" : words_interval(sheet->words, finding->when));
+            words_ranks(sheet->words, &finding->ranks), explain_when(sheet->words, finding));
     sheet_wrap(sheet, "   ", explanation.what);
     sheet_wrap(sheet, "   Evidence: ", words_format(sheet->words, "%s.", explanation.evidence));
     if (explanation.factors)

@@ -105,6 +105,21 @@ static const char *describe(struct words *words, const struct place *place, doub
     return text;
 }
 
+sentence_list whereabouts_places(struct words *words)
+{
+    place_list places = places_of(words->study);
+    double newest_s = 0;
+    FOR_EACH (place, &places)
+        newest_s = fmax(newest_s, place->seen_s);
+    sentence_list sentences = {0};
+    FOR_EACH (place, &places) {
+        *ARRAY_ADD(&sentences) = describe(words, place, newest_s);
+        free(place->ranks.items);
+    }
+    free(places.items);
+    return sentences;
+}
+
 void whereabouts_print(const struct sheet *sheet, const char *heading)
 {
     const char *hang = whereabouts_hang(sheet->words);
@@ -113,16 +128,11 @@ void whereabouts_print(const struct sheet *sheet, const char *heading)
         sheet_wrap(sheet, "", hang);
         fputs(sheet->plain, sheet->out);
     }
-    place_list places = places_of(sheet->study);
-    double newest_s = 0;
-    FOR_EACH (place, &places)
-        newest_s = fmax(newest_s, place->seen_s);
+    sentence_list places = whereabouts_places(sheet->words);
     if (places.count)
         fprintf(sheet->out, "\n%s\n", heading);
     for (size_t i = 0; i < sheet_shown(sheet, places.count, MOST_PLACES); i++)
-        sheet_wrap(sheet, "   ", describe(sheet->words, &places.items[i], newest_s));
+        sheet_wrap(sheet, "   ", places.items[i]);
     sheet_rest(sheet, places.count, MOST_PLACES);
-    FOR_EACH (place, &places)
-        free(place->ranks.items);
     free(places.items);
 }
