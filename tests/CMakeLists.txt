@@ -19,6 +19,7 @@ foreach(source ${units})
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(generator)
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 add_test(NAME system COMMAND ${PYTEST} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

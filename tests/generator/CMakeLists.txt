@@ -1,0 +1,4 @@
+add_executable(generate-recording large_job.c)
+target_link_libraries(generate-recording format)
+set_target_properties(generate-recording PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

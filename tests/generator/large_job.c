@@ -1,0 +1,282 @@
+/*
+ * Quickly writes the recording of a large job, in windows and blocks as wide as the recorder's.
+ * Each step, a rank computes, sends to its neighbours in a ring of rows, joins an MPI_Allreduce and
+ * writes. For the middle third of the run the slow rank has half of its CPU, so the job loses a
+ * sixth of its time. It works out whole windows, where unit/analysis/simulation.c follows each
+ * step.
+ */
+#include "base/memory.h"
+#include "format/append.h"
+#include "format/decode.h"
+
+#include <argp.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static const nanoseconds BOOTED = 1000 * SECOND;
+static const double JITTER = 0.03;
+
+enum {
+    FIRST_WINDOW_US = 50000,
+    WINDOWS_A_RUN = 2048,
+    WINDOWS_A_BLOCK = 16,
+    MESSAGE_BYTES = 8000,
+    WRITTEN_BYTES = 4096,
+    CULPRIT_PID = 4411,
+};
+
+enum site {
+    SEND = 1,
+    MEET,
+    WRITE
+};
+
+enum fragment {
+    WORK,
+    SEND_NEXT,
+    SEND_ACROSS,
+    PACK,
+    MEETING,
+    FORMAT,
+    WRITING,
+    FRAGMENTS
+};
+
+/* A quiet step takes 5 ms. Fragments are numbered from 1 in the recording. */
+static const struct step_part {
+    bool computation;
+    enum site from, to;
+    double time_us;
+    uint64_t bytes;
+} STEP[FRAGMENTS] = {
+    [WORK] = {true, WRITE, SEND, 4000},
+    [SEND_NEXT] = {false, 0, SEND, 100, MESSAGE_BYTES},
+    [SEND_ACROSS] = {false, 0, SEND, 100, MESSAGE_BYTES / 4},
+    [PACK] = {true, SEND, MEET, 250},
+    [MEETING] = {false, 0, MEET, 350, 8},
+    [FORMAT] = {true, MEET, WRITE, 50},
+    [WRITING] = {false, 0, WRITE, 150, WRITTEN_BYTES},
+};
+static const double STEP_US = 5000;
+
+struct job {
+    const char *directory, *name, *source;
+    uint64_t ranks, hosts, seconds;
+    uint64_t slow_rank; /* plus one */
+    bool round_robin, killed, slow_memory;
+    nanoseconds start_unix_ns;
+};
+
+struct runner {
+    const struct job *job;
+    uint64_t rank, now_us;
+    unsigned short seed[3];
+    char host[256], cpus[24];
+    struct tables tables;
+    struct total_row totals[FRAGMENTS];
+};
+
+static uint64_t ranks_a_host(const struct job *job)
+{
+    return (job->ranks + job->hosts - 1) / job->hosts;
+}
+
+static uint64_t cpu_of(const struct job *job, uint64_t rank)
+{
+    return job->round_robin ? rank / job->hosts : rank % ranks_a_host(job);
+}
+
+static void describe(struct runner *runner)
+{
+    const struct job *job = runner->job;
+    struct tables *tables = &runner->tables;
+    uint64_t rank = runner->rank;
+    *ARRAY_ADD(&tables->process) = (struct process_row){
+        1000 + rank, 1, runner->host, "job", BOOTED, rank + 1, 1, "the recording is generated"};
+    ARRAY_ADD(&tables->argument)->text = "job";
+    ARRAY_ADD(&tables->argument)->text = job->name;
+    *ARRAY_ADD(&tables->rank) = (struct rank_row){rank, job->ranks, .ready_ns = BOOTED};
+    *ARRAY_ADD(&tables->clock) = (struct clock_row){BOOTED, job->start_unix_ns};
+    *ARRAY_ADD(&tables->lane) = (struct lane_row){0, 1000 + rank, BOOTED, runner->cpus, 1024};
+    *ARRAY_ADD(&tables->site) =
+        (struct site_row){SEND, "MPI_Send", CALL_SEND, job->name, job->source, 10};
+    *ARRAY_ADD(&tables->site) =
+        (struct site_row){MEET, "MPI_Allreduce", CALL_COLLECTIVE, "step", job->source, 20};
+    *ARRAY_ADD(&tables->site) = (struct site_row){WRITE, "write", CALL_IO, "save", job->source, 30};
+    for (enum fragment i = 0; i < FRAGMENTS; i++) {
+        uint64_t distance = i == SEND_NEXT ? 1 : (uint64_t)sqrt((double)job->ranks);
+        bool sends = i == SEND_NEXT || i == SEND_ACROSS;
+        *ARRAY_ADD(&tables->fragment) =
+            (struct fragment_row){i + 1,
+                                  0,
+                                  STEP[i].computation,
+                                  STEP[i].from,
+                                  STEP[i].to,
+                                  .size_class = STEP[i].bytes,
+                                  .peer = sends ? (rank + distance) % job->ranks + 1 : 0,
+                                  .file = i == WRITING ? "/scratch/state" : NULL};
+    }
+}
+
+static void add_window(struct runner *runner, uint64_t length_us)
+{
+    const struct job *job = runner->job;
+    struct tables *tables = &runner->tables;
+    uint64_t third = runner->now_us * 3 / (job->seconds * 1000000);
+    bool disturbed = job->slow_rank && third == 1;
+    bool slow = disturbed && job->slow_rank == runner->rank + 1;
+    uint64_t steps = (uint64_t)llround((double)length_us / STEP_US / (disturbed ? 2 : 1));
+    double stretch = (double)length_us / fmax(1, (double)steps * STEP_US);
+
+    /* The meeting takes up whatever the other fragments leave of the window. */
+    uint64_t times_us[FRAGMENTS] = {[MEETING] = length_us};
+    for (enum fragment i = 0; i < FRAGMENTS; i++) {
+        if (i == MEETING)
+            continue;
+        double jitter = 1 + JITTER * (2 * erand48(runner->seed) - 1);
+        times_us[i] = (uint64_t)((double)steps * STEP[i].time_us * jitter * (slow ? stretch : 1));
+        times_us[MEETING] = advance(times_us[i], times_us[MEETING]);
+    }
+    for (enum fragment i = 0; i < FRAGMENTS; i++) {
+        *ARRAY_ADD(&tables->usage) = (struct usage_row){i + 1, steps, times_us[i]};
+        runner->totals[i].count += steps;
+        runner->totals[i].time_ns += times_us[i] * MICROSECOND;
+        runner->totals[i].bytes += steps * STEP[i].bytes;
+    }
+    uint64_t queued_us = slow && !job->slow_memory ? length_us / 2 : 0;
+    *ARRAY_ADD(&tables->window) = (struct window_row){length_us, 1};
+    *ARRAY_ADD(&tables->activity) = (struct activity_row){
+        .usages = FRAGMENTS,
+        .off_cpu_us = queued_us,
+        .queued_us = queued_us,
+        .communication_us = times_us[SEND_NEXT] + times_us[SEND_ACROSS] + times_us[MEETING],
+        .io_us = times_us[WRITING],
+        .meetings = steps,
+        .cpu = cpu_of(job, runner->rank) + 1,
+        .arithmetic_probe_ns = 20000,
+        .memory_probe_ns = slow && job->slow_memory ? 8000 : 4000};
+    if (queued_us)
+        *ARRAY_ADD(&tables->neighbour) = (struct neighbour_row){
+            BOOTED + runner->now_us * MICROSECOND, length_us, CULPRIT_PID, job->name, queued_us,
+            cpu_of(job, runner->rank) + 1};
+    runner->now_us += length_us;
+}
+
+static void fill_block(struct runner *runner)
+{
+    uint64_t end_us = runner->job->seconds * 1000000;
+    uint64_t width_us = FIRST_WINDOW_US;
+    while (2 * width_us * WINDOWS_A_RUN <= runner->now_us)
+        width_us *= 2;
+    for (int i = 0; i < WINDOWS_A_BLOCK && runner->now_us < end_us; i++)
+        add_window(runner, lesser(width_us, end_us - runner->now_us));
+    for (enum fragment i = 0; i < FRAGMENTS; i++) {
+        runner->totals[i].fragment = i + 1;
+        *ARRAY_ADD(&runner->tables.total) = runner->totals[i];
+        runner->totals[i] = (struct total_row){0};
+    }
+    *ARRAY_ADD(&runner->tables.position) = (struct position_row){0, MEET, true};
+    if (runner->now_us == end_us && !runner->job->killed)
+        ARRAY_ADD(&runner->tables.end)->reason = END_EXIT;
+}
+
+/* Not with append_block, which opens the file for each of a million blocks. */
+static bool write_rank(const struct job *job, uint64_t rank)
+{
+    struct runner runner = {job, rank, .seed = {(unsigned short)rank, 1, 2}};
+    size_t host = job->round_robin ? rank % job->hosts : rank / ranks_a_host(job);
+    snprintf(runner.host, sizeof runner.host, "%s%zu", job->name, host);
+    snprintf(runner.cpus, sizeof runner.cpus, "%zu", (size_t)cpu_of(job, rank));
+    char *path = memory_format("%s/%zu" HOST_SUFFIX, job->directory, host);
+    FILE *file = fopen(path, "a");
+    free(path);
+    if (!file)
+        return false;
+    describe(&runner);
+    bool done = true;
+    for (uint32_t sequence = 0; done && runner.now_us < job->seconds * 1000000; sequence++) {
+        struct block block = {.kind = BLOCK_PROCESS,
+                              .sequence = sequence,
+                              .writer = rank,
+                              .start_ns = BOOTED + runner.now_us * MICROSECOND};
+        fill_block(&runner);
+        block.end_ns = BOOTED + runner.now_us * MICROSECOND;
+        uint8_t bytes[1 << 16];
+        size_t size = block_encode(&block, &runner.tables, bytes, sizeof bytes);
+        done = size && fwrite(bytes, 1, size, file) == size;
+        tables_clear(&runner.tables);
+    }
+    tables_free(&runner.tables);
+    return fclose(file) == 0 && done;
+}
+
+static uint64_t number_of(const char *argument, struct argp_state *state)
+{
+    char *end;
+    uint64_t number = strtoull(argument, &end, 10);
+    if (end == argument || *end || number > 1 << 20)
+        argp_error(state, "%s is no number up to 2^20", argument);
+    return number;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct job *job = state->input;
+    if (key == 'r')
+        job->ranks = number_of(argument, state);
+    else if (key == 'h')
+        job->hosts = number_of(argument, state);
+    else if (key == 't')
+        job->seconds = number_of(argument, state);
+    else if (key == 's')
+        job->slow_rank = number_of(argument, state) + 1;
+    else if (key == 'n')
+        job->name = argument;
+    else if (key == 'f')
+        job->source = argument;
+    else if (key == 'c')
+        job->round_robin = true;
+    else if (key == 'k')
+        job->killed = true;
+    else if (key == 'm')
+        job->slow_memory = true;
+    else if (key == ARGP_KEY_ARG && !job->directory)
+        job->directory = argument;
+    else if (key == ARGP_KEY_END && !(job->directory && job->ranks && job->hosts && job->seconds))
+        argp_error(state, "it takes a directory, and at least one rank, host and second");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp_option OPTIONS[] = {
+    {"ranks", 'r', "N"},
+    {"hosts", 'h', "N"},
+    {"seconds", 't', "N"},
+    {"slow-rank", 's', "RANK", 0, "The rank that is disturbed; none if left out"},
+    {"slow-memory", 'm', NULL, 0, "It has slow memory, where otherwise it shares its CPU"},
+    {"name", 'n', "TEXT", 0, "For the hosts, the culprit, an argument and a function"},
+    {"source", 'f', "FILE", 0, "The script whose lines 10, 20 and 30 make the calls"},
+    {"round-robin", 'c', NULL, 0, "Deal the ranks out to the hosts in turn"},
+    {"killed", 'k', NULL, 0, "No rank ends"},
+    {0},
+};
+
+int main(int argc, char **argv)
+{
+    static const struct argp PARSER = {OPTIONS, parse_option, "DIR"};
+    struct job job = {.name = "node", .source = "job.py", .ranks = 2, .hosts = 1, .seconds = 6};
+    argp_parse(&PARSER, argc, argv, 0, NULL, &job);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    job.start_unix_ns = (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+    bool done = mkdir(job.directory, 0777) == 0;
+    for (uint64_t rank = 0; done && rank < job.ranks; rank++)
+        done = write_rank(&job, rank);
+    if (!done)
+        perror(job.directory);
+    return !done;
+}
