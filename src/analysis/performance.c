@@ -1,5 +1,5 @@
 /* One rank's speed and graph, as views ask for them. */
-#include "analysis/workings.h"
+#include "analysis/performance.h"
 
 #include <math.h>
 
@@ -12,6 +12,12 @@ static void add(struct comparison *sum, struct comparison part, double share)
 static double speed(struct comparison sum)
 {
     return sum.actual > 0 ? fmin(1, sum.quiet / sum.actual) : NAN;
+}
+
+/* Instructions tell workloads apart better than sites do, where enough were counted. */
+double computation_speed(struct comparison computation, struct comparison counted)
+{
+    return speed(counted.actual > computation.actual / 2 ? counted : computation);
 }
 
 struct performance study_performance(const struct study *study, size_t rank, struct interval when)
@@ -35,9 +41,7 @@ struct performance study_performance(const struct study *study, size_t rank, str
         }
         performance.held = fmax(performance.held, held / (when.end - when.start));
     }
-    /* Instructions tell workloads apart better than sites do, where enough were counted. */
-    performance.computation =
-        speed(counted.actual > computation.actual / 2 ? counted : computation);
+    performance.computation = computation_speed(computation, counted);
     performance.communication = speed(communication);
     performance.computation_covered_s = computation.actual;
     performance.communication_covered_s = communication.actual;

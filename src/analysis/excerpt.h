@@ -1,0 +1,50 @@
+/*
+ * The source lines around a site. A recording may come from anyone and name any file, and what is
+ * read here gets passed on, so only a few lines of source code are read, and none if in doubt.
+ */
+#pragma once
+
+#include "analysis/study.h"
+
+enum {
+    EXCERPT_REACH = 3,         /* lines on either side */
+    EXCERPT_LONGEST_LINE = 200 /* bytes; the rest is cut */
+};
+
+enum excerpt_state {
+    EXCERPT_FOUND,
+    EXCERPT_NO_LINE,    /* the site has none */
+    EXCERPT_RELATIVE,   /* its file's directory is unknown */
+    EXCERPT_MISSING,    /* from this machine, or not readable */
+    EXCERPT_NOT_SOURCE, /* by its type, suffix, size or content */
+    EXCERPT_CHANGED,    /* since the run started */
+    EXCERPT_NEWER,      /* than the program that was built from it */
+    EXCERPT_ELSEWHERE,  /* neither the host nor the program is this machine's, so nor may it be */
+    EXCERPT_STATES
+};
+
+struct excerpt {
+    enum excerpt_state state;
+    uint64_t first_line;
+    ARRAY(char *) lines; /* empty unless found */
+};
+
+/* Which build of each module ran, read from the recording as it is needed. Starts zeroed. */
+struct builds {
+    size_t members_read;
+    struct index paths;
+    ARRAY(nanoseconds) modified;
+};
+
+struct excerpt excerpt_read(const struct study *study, struct builds *builds, size_t site);
+void excerpt_free(struct excerpt *excerpt);
+void builds_free(struct builds *builds);
+
+/* What is known of the program whose source is wanted. */
+struct provenance {
+    double start_unix_s;  /* of the run */
+    nanoseconds built_ns; /* on the wall clock; 0 for a script */
+    bool is_local;        /* it ran on this host, or the same build is here */
+};
+
+struct excerpt excerpt_of(const char *file, uint64_t line, struct provenance provenance);

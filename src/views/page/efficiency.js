@@ -1,0 +1,45 @@
+/* Where the time went, and the POP project's efficiencies. */
+import { bar, element } from "./dom.js";
+import { percent } from "./format.js";
+
+/** Of the time. */
+const NOTABLE_SLEEP = 0.01;
+
+/**
+ * @param {string} title
+ * @param {[string, Figure, string?][]} shares Each with its name, and what it means.
+ */
+function shareTable(title, shares) {
+  const rows = shares.map(([name, share, meaning]) =>
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, name, !!meaning && element("small", {}, meaning)),
+      element("td", { class: "figure" }, percent(share)),
+      element("td", {}, bar(share))
+    )
+  );
+  return element("table", { class: "bars" }, element("caption", {}, title), ...rows);
+}
+
+/** @param {Report} report */
+export function efficiencySection({ time, efficiency, coverage, run }) {
+  if (!time) return null;
+  const whole = time.compute_s + time.mpi_s + time.io_s + time.wait_s;
+  const shareOf = (/** @type {number} */ seconds) => (whole > 0 ? seconds / whole : null);
+  const sleeps = time.asleep_s > NOTABLE_SLEEP * whole;
+  const sleep = sleeps ? `including ${percent(shareOf(time.asleep_s))} asleep` : "";
+  const split = shareTable("Time", [
+    ["Computing", shareOf(time.compute_s), sleep],
+    ["In MPI", shareOf(time.mpi_s)],
+    ["In file I/O", shareOf(time.io_s)],
+    ["Waiting for threads or input", shareOf(time.wait_s)],
+    ["Coverage", coverage, "in code that repeats enough to compare"],
+  ]);
+  const parallel = shareTable("Parallel efficiency", [
+    ["Overall", efficiency.parallel, "load balance × communication"],
+    ["Load balance", efficiency.load_balance, "mean useful time / largest useful time"],
+    ["Communication", efficiency.communication, "largest useful time / run time"],
+  ]);
+  return [element("div", { class: "columns" }, run.threads > 1 && parallel, split)];
+}

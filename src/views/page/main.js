@@ -1,0 +1,49 @@
+/* Puts the page together. A section is a row of SECTIONS, and is left out if it returns null. */
+import { element } from "./dom.js";
+import { efficiencySection } from "./efficiency.js";
+import { changesSection, findingsSection, warningsSection } from "./findings.js";
+import { graphSection } from "./graph.js";
+import { heatSection } from "./heat.js";
+import { matrixSection } from "./matrix.js";
+import { runSection } from "./run.js";
+import { sitesSection } from "./sites.js";
+import { themeSwitch } from "./theme.js";
+import { makeTooltip } from "./tooltip.js";
+import { verdictOf } from "./verdict.js";
+
+/** @type {[id: string, title: string, make: (report: Report) => Child[] | null][]} */
+const SECTIONS = [
+  ["findings", "Findings", findingsSection],
+  ["warnings", "Warnings", warningsSection],
+  ["heat", "Ranks by time", heatSection],
+  ["changes", "Changes", changesSection],
+  ["efficiency", "Efficiency", efficiencySection],
+  ["sites", "Sites", sitesSection],
+  ["matrix", "Communication matrix", matrixSection],
+  ["graph", "State transition graph", graphSection],
+  ["run", "Run", runSection],
+];
+
+/** @param {Report} report */
+function showReport(report) {
+  const links = element("nav", { "aria-label": "Sections" });
+  const top = element("header", {}, element("strong", {}, "Rubato"), links, themeSwitch());
+  const main = element("main", {}, verdictOf(report));
+  for (const [id, title, make] of SECTIONS) {
+    const children = make(report);
+    if (!children) continue;
+    links.append(element("a", { href: `#${id}` }, title));
+    main.append(element("section", { id }, element("h2", {}, title), ...children));
+  }
+  document.title = `${report.verdict.command}: ${report.verdict.ending || report.verdict.loss}`;
+  document.body.append(top, main, makeTooltip());
+}
+
+// Paper cannot be clicked.
+addEventListener("beforeprint", () => {
+  for (const finding of document.querySelectorAll("#findings > details.stretch"))
+    finding.setAttribute("open", "");
+});
+
+const embedded = /** @type {HTMLScriptElement} */ (document.getElementById("data"));
+showReport(JSON.parse(embedded.text));
