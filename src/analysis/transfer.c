@@ -22,6 +22,9 @@ static const double ON_TIME = 0.75;
 static const double AS_MUCH = 0.7;
 static const double QUICKER = 1.4;
 
+/* Of a column: I/O this brief fills no buffer, and has no rows when it is quick. */
+static const double NEXT_TO_NOTHING = 0.02;
+
 struct sum {
     double actual, quiet;
 };
@@ -56,6 +59,8 @@ static bool was_ever_quicker(const struct grid *grid, const struct sum *sums, st
     slow = grid_around(grid, slow.first, slow.end, grid_span(grid, SMOOTHING_S));
     double actual = sums[slow.end].actual - sums[slow.first].actual;
     double quiet = sums[slow.end].quiet - sums[slow.first].quiet;
+    if (quiet < NEXT_TO_NOTHING * grid->width_s)
+        return true;
     for (size_t first = 0; first < grid->columns; first++) {
         size_t end =
             lesser(first + slow.end - slow.first, first < slow.first ? slow.first : grid->columns);

@@ -2,7 +2,10 @@
 #include "by_hand.h"
 
 #include "base/memory.h"
+#include "views/comparison.h"
 #include "views/json.h"
+#include "views/league.h"
+#include "views/live.h"
 #include "views/text.h"
 #include "views/vapro.h"
 
@@ -70,6 +73,27 @@ static void show_json(const struct study *study)
     free(text);
 }
 
+static void show_others(const struct study *study, FILE *out)
+{
+    struct text_options options = {.everything = true};
+    live_text(study, 0, options, out);
+    live_json(study, 0, out);
+    if (!study->ranks.count)
+        return;
+    struct difference difference = difference_between(study, study);
+    comparison_text(&difference, options, out);
+    comparison_json(&difference, out);
+    difference_free(&difference);
+
+    struct fleet fleet = {0};
+    fleet_add(&fleet, study);
+    fleet_add(&fleet, study);
+    fleet_rank(&fleet);
+    league_text(&fleet, options, out);
+    league_json(&fleet, 0, out);
+    fleet_free(&fleet);
+}
+
 static void show_text(const struct study *study)
 {
     char *text;
@@ -78,6 +102,7 @@ static void show_text(const struct study *study)
     text_verdict(study, ".", out);
     text_report(study, (struct text_options){0}, out);
     text_report(study, (struct text_options){.everything = true}, out);
+    show_others(study, out);
     fflush(out);
     for (size_t i = 0; i < size; i++)
         require((unsigned char)text[i] >= ' ' || text[i] == '\n', "no text steers the terminal");

@@ -46,6 +46,14 @@ def environment(extra=None):
     return inherited | MPI_ENVIRONMENT | {key: str(value) for key, value in (extra or {}).items()}
 
 
+def end_session(leader):
+    """A launcher that is signalled twice leaves its ranks behind, to disturb the next test."""
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(ProcessLookupError):
+            if os.getsid(int(name)) == leader:
+                os.kill(int(name), signal.SIGKILL)
+
+
 @contextlib.contextmanager
 def started(command, env=None, **popen):
     """A running command in a process group of its own, which is ended on leaving the block."""
@@ -59,6 +67,7 @@ def started(command, env=None, **popen):
                 with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
                     os.killpg(process.pid, ending)
                     process.wait(GRACE_S)
+            end_session(process.pid)
 
 
 def run(command, env=None, status=0, timeout=TIMEOUT_S, **popen):
