@@ -1,11 +1,14 @@
 #include "analysis/excerpt.h"
 
+#include "analysis/elf_file.h"
 #include "analysis/workings.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "format/append.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +17,10 @@
 
 /* Twice the largest source in common use, SQLite's amalgamation. */
 static const off_t LARGEST_SOURCE = 20 << 20;
+
+/* A run claims its recording as it starts, by the clock of a file server that may be a little off.
+ */
+static const double CLAIM_DELAY_S = 30;
 
 static bool has_source_suffix(const char *path)
 {
@@ -109,24 +116,41 @@ struct excerpt excerpt_of(const char *file, uint64_t line, struct provenance pro
 }
 
 /* The first process usually names every module, so the others are seldom read. */
-static nanoseconds built_at(const struct workings *workings, struct builds *builds,
-                            const char *module)
+static const struct module_row *build_of(const struct workings *workings, struct builds *builds,
+                                         const char *module)
 {
     size_t number;
     while (!index_find(&builds->paths, hash_text(module, 0), &number)) {
         if (builds->members_read == workings->members.count)
-            return 0;
+            return NULL;
         struct stream stream;
         recording_read(workings->recording, BLOCK_PROCESS,
                        workings->members.items[builds->members_read++].writer, &stream);
         FOR_EACH (row, &stream.tables.module)
-            if (index_add(&builds->paths, hash_text(row->path, 0)) == builds->modified.count)
-                *ARRAY_ADD(&builds->modified) = row->modified_ns;
+            if (index_add(&builds->paths, hash_text(row->path, 0)) == builds->modules.count)
+                *ARRAY_ADD(&builds->modules) = (struct module_row){0, memory_copy_text(row->path),
+                                                                   memory_copy_text(row->build_id),
+                                                                   row->size, row->modified_ns};
         stream_free(&stream);
     }
-    return builds->modified.items[number];
+    return &builds->modules.items[number];
 }
 
+/* Only the program's own file tells when it was built, and so which source it was built from. */
+static struct provenance provenance_of_program(const struct study *study, struct builds *builds,
+                                               const char *path)
+{
+    const struct module_row *module = path ? build_of(study->workings, builds, path) : NULL;
+    Elf *same_build = module ? elf_file_of_module(module) : NULL;
+    struct stat status;
+    struct provenance provenance = {study->start_unix_s};
+    provenance.is_local = same_build && stat(path, &status) == 0;
+    provenance.built_ns = provenance.is_local ? nanoseconds_of(status.st_mtim) : 0;
+    elf_end(same_build);
+    return provenance;
+}
+
+/* On a host of the run, or on one that shares its files: a copy of a recording is younger. */
 static bool ran_here(const struct study *study)
 {
     char name[HOST_NAME_MAX + 1] = "";
@@ -134,21 +158,24 @@ static bool ran_here(const struct study *study)
     FOR_EACH (host, &study->hosts)
         if (strcmp(*host, name) == 0)
             return true;
-    return false;
+    char *claim = memory_format("%s/" CLAIM_FILE, study->directory);
+    struct stat status;
+    bool original = lstat(claim, &status) == 0 &&
+                    fabs((double)status.st_ctime - study->start_unix_s) < CLAIM_DELAY_S;
+    free(claim);
+    return original;
 }
 
-/* A script is its own module, and nothing records which version of it ran. */
+/* A script is its own module. */
 struct excerpt excerpt_read(const struct study *study, struct builds *builds, size_t site)
 {
     const struct location *location = &study->sites.items[site].location;
-    struct provenance provenance = {study->start_unix_s, .is_local = ran_here(study)};
-    if (location->file && location->module && strcmp(location->file, location->module) != 0) {
-        struct stat status;
-        provenance.built_ns = built_at(study->workings, builds, location->module);
-        provenance.is_local |= stat(location->module, &status) == 0 &&
-                               nanoseconds_of(status.st_mtim) == provenance.built_ns;
-    }
-    return excerpt_of(location->file, location->line, provenance);
+    if (!location->file)
+        return (struct excerpt){EXCERPT_NO_LINE};
+    bool is_script = location->module && strcmp(location->file, location->module) == 0;
+    return excerpt_of(location->file, location->line,
+                      is_script ? (struct provenance){study->start_unix_s, 0, ran_here(study)}
+                                : provenance_of_program(study, builds, location->module));
 }
 
 void excerpt_free(struct excerpt *excerpt)
@@ -161,5 +188,9 @@ void excerpt_free(struct excerpt *excerpt)
 void builds_free(struct builds *builds)
 {
     index_free(&builds->paths);
-    free(builds->modified.items);
+    FOR_EACH (module, &builds->modules) {
+        free((char *)module->path);
+        free((char *)module->build_id);
+    }
+    free(builds->modules.items);
 }

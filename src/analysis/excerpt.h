@@ -19,7 +19,7 @@ enum excerpt_state {
     EXCERPT_NOT_SOURCE, /* by its type, suffix, size or content */
     EXCERPT_CHANGED,    /* since the run started */
     EXCERPT_NEWER,      /* than the program that was built from it */
-    EXCERPT_ELSEWHERE,  /* neither the host nor the program is this machine's, so nor may it be */
+    EXCERPT_ELSEWHERE,  /* the program as it ran is not here, so the file may be another */
     EXCERPT_STATES
 };
 
@@ -33,7 +33,7 @@ struct excerpt {
 struct builds {
     size_t members_read;
     struct index paths;
-    ARRAY(nanoseconds) modified;
+    ARRAY(struct module_row) modules;
 };
 
 struct excerpt excerpt_read(const struct study *study, struct builds *builds, size_t site);
@@ -44,7 +44,7 @@ void builds_free(struct builds *builds);
 struct provenance {
     double start_unix_s;  /* of the run */
     nanoseconds built_ns; /* on the wall clock; 0 for a script */
-    bool is_local;        /* it ran on this host, or the same build is here */
+    bool is_local;        /* the same build is here; for a script, the same file system */
 };
 
 struct excerpt excerpt_of(const char *file, uint64_t line, struct provenance provenance);

@@ -30,7 +30,8 @@ static const char *const NO_EXCERPT[EXCERPT_STATES] = {
     [EXCERPT_NOT_SOURCE] = "the file does not look like source code.",
     [EXCERPT_CHANGED] = "the file has changed since the run started.",
     [EXCERPT_NEWER] = "the file was edited after the program was built.",
-    [EXCERPT_ELSEWHERE] = "this page was made on another machine, where the file may differ.",
+    [EXCERPT_ELSEWHERE] = "the program was rebuilt or removed, or ran on another machine, so the "
+                          "file may differ from what ran.",
 };
 
 static json_t *source_of(struct draft *draft, size_t number)
@@ -62,6 +63,15 @@ static json_t *quote(struct draft *draft, size_t site)
         json_array_append_new(draft->sources, source_of(draft, site));
     return whole(number);
 }
+
+/* What the page has in other words, and could be long. */
+static void drop(json_t *object, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_object_del(object, *keys);
+}
+
+#define DROP(object, ...) drop(object, (const char *const[]){__VA_ARGS__, NULL})
 
 /* Cuts a list of the report to its largest items, and notes how many there were. */
 static json_t *shorten(struct draft *draft, const char *key, size_t most)
@@ -95,8 +105,7 @@ static json_t *describe_stretch(struct draft *draft, json_t *stretch, const numb
         json_array_append_new(sources, quote(draft, slowed->from));
     if (slowed->known && (slowed->is_call || slowed->to != slowed->from))
         json_array_append_new(sources, quote(draft, slowed->to));
-    json_object_del(stretch, "ranks");
-    json_object_del(stretch, "worlds");
+    DROP(stretch, "ranks", "worlds", "hosts", "sites");
     return EXTEND(stretch, {"ranges", ranges_of(ranks)}, {"sources", sources},
                   {"who", text(words_ranks(draft->words, ranks))},
                   {"slowed", text(explain_slowed(draft->words, slowed))});
@@ -150,6 +159,7 @@ static void add_sites(struct draft *draft)
     for (size_t i = 0; i < json_array_size(list); i++) {
         size_t number = study->top_sites.items[i];
         const struct site *site = &study->sites.items[number];
+        DROP(json_array_get(list, i), "function", "file", "module");
         EXTEND(json_array_get(list, i), {"place", text(words_full_place(draft->words, site))},
                {"source",
                 i < SITES_WITH_SOURCE && site->location.line ? quote(draft, number) : json_null()});
@@ -162,8 +172,7 @@ static void add_computations(struct draft *draft)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const struct computation *computation = &draft->words->study->computations.items[i];
         json_t *item = json_array_get(list, i);
-        json_object_del(item, "from");
-        json_object_del(item, "to");
+        DROP(item, "from", "to");
         EXTEND(item, {"place",
                       text(words_computation(draft->words, computation->from, computation->to))});
     }
@@ -196,7 +205,7 @@ json_t *page_data(const struct study *study)
 {
     struct words words = {study};
     struct draft draft = {&words, json_study(study), .sources = json_array()};
-    json_object_del(draft.report, "unfinished");
+    DROP(draft.report, "unfinished", "waiting_for", "deadlock");
     EXTEND(draft.report, {"version", text(RUBATO_VERSION)}, {"counts", json_object()},
            {"uses_mpi", json_boolean(study->uses_mpi)}, {"verdict", verdict_of(&words)},
            {"sources", draft.sources}, {"heat", page_heat_maps(&words)},

@@ -131,8 +131,9 @@ void whereabouts_print(const struct sheet *sheet, const char *heading)
     sentence_list places = whereabouts_places(sheet->words);
     if (places.count)
         fprintf(sheet->out, "\n%s\n", heading);
-    for (size_t i = 0; i < sheet_shown(sheet, places.count, MOST_PLACES); i++)
-        sheet_wrap(sheet, "   ", places.items[i]);
+    sentence_list shown = {places.items, sheet_shown(sheet, places.count, MOST_PLACES)};
+    FOR_EACH (place, &shown)
+        sheet_wrap(sheet, "   ", *place);
     sheet_rest(sheet, places.count, MOST_PLACES);
     free(places.items);
 }

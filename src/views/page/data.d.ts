@@ -46,7 +46,6 @@ interface Report {
 interface Stretch {
   /** Each from a first index of `ranks` up to an end. */
   ranges: [number, number][];
-  hosts: string[];
   start_s: number;
   end_s: number;
   who: string;

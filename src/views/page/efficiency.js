@@ -2,12 +2,11 @@
 import { bar, element } from "./dom.js";
 import { percent } from "./format.js";
 
-/** Of the time. */
-const NOTABLE_SLEEP = 0.01;
+/** @typedef {[name: string, share: Figure, meaning?: string]} Share */
 
 /**
  * @param {string} title
- * @param {[string, Figure, string?][]} shares Each with its name, and what it means.
+ * @param {Share[]} shares
  */
 function shareTable(title, shares) {
   const rows = shares.map(([name, share, meaning]) =>
@@ -27,19 +26,22 @@ export function efficiencySection({ time, efficiency, coverage, run }) {
   if (!time) return null;
   const whole = time.compute_s + time.mpi_s + time.io_s + time.wait_s;
   const shareOf = (/** @type {number} */ seconds) => (whole > 0 ? seconds / whole : null);
-  const sleeps = time.asleep_s > NOTABLE_SLEEP * whole;
-  const sleep = sleeps ? `including ${percent(shareOf(time.asleep_s))} asleep` : "";
   const split = shareTable("Time", [
-    ["Computing", shareOf(time.compute_s), sleep],
+    ["Computing", shareOf(time.compute_s - time.asleep_s)],
     ["In MPI", shareOf(time.mpi_s)],
     ["In file I/O", shareOf(time.io_s)],
     ["Waiting for threads or input", shareOf(time.wait_s)],
-    ["Coverage", coverage, "in code that repeats enough to compare"],
+    ["Asleep", shareOf(time.asleep_s)],
   ]);
-  const parallel = shareTable("Parallel efficiency", [
-    ["Overall", efficiency.parallel, "load balance × communication"],
+  /** @type {Share[]} */
+  const parallel = [
+    ["Parallel efficiency", efficiency.parallel, "load balance × communication"],
     ["Load balance", efficiency.load_balance, "mean useful time / largest useful time"],
     ["Communication", efficiency.communication, "largest useful time / run time"],
+  ];
+  const rated = shareTable("Scores", [
+    ...(run.threads > 1 ? parallel : []),
+    ["Coverage", coverage, "time in code that repeats enough to compare"],
   ]);
-  return [element("div", { class: "columns" }, run.threads > 1 && parallel, split)];
+  return [element("div", { class: "columns" }, rated, split)];
 }

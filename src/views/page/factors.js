@@ -24,7 +24,9 @@ function factorRows(factors, parent, whole, depth) {
         element("td", { class: "figure" }, share !== null && percent(share)),
         element("td", {}, bar(share))
       );
-      return [row, ...factorRows(factors, factor.name, whole, depth + 1)];
+      const isDivided = factors.some((part) => part.parent === factor.name && part.time_s !== null);
+      const isKnown = factor.time_s !== null || isDivided;
+      return [row, ...(isKnown ? factorRows(factors, factor.name, whole, depth + 1) : [])];
     });
 }
 

@@ -2,6 +2,7 @@
 import { button, element, facts, folded, note } from "./dom.js";
 import { factorsOf } from "./factors.js";
 import { count, duration, percent, plural } from "./format.js";
+import { hostList } from "./run.js";
 import { sourceFigure } from "./source.js";
 
 const FIRST_STRETCHES = 5;
@@ -22,9 +23,12 @@ export function reveal(id) {
 
 /**
  * The figures that bear on a cause; the others are null.
+ * @param {Report} report
  * @param {Finding} finding
  */
-function evidenceOf({ evidence, culprit, hosts }) {
+function evidenceOf({ ranks }, { evidence, culprit, ranges }) {
+  const hit = ranges.flatMap(([first, end]) => ranks.slice(first, end));
+  const hosts = Array.from(new Set(hit.map(({ host }) => host)));
   /** @type {[string, Figure, (value: number) => string][]} */
   const figures = [
     ["Worst thread held up for", evidence.held_s, duration],
@@ -36,7 +40,7 @@ function evidenceOf({ evidence, culprit, hosts }) {
     ["Culprit's use of a CPU", culprit && culprit.cpus, percent],
   ];
   return facts([
-    [hosts.length === 1 ? "Host" : "Hosts", hosts.join(", ")],
+    [hosts.length === 1 ? "Host" : "Hosts", hostList(hosts)],
     ...figures.map(
       ([name, value, format]) =>
         /** @type {[string, Child]} */ ([name, value !== null && format(value)])
@@ -113,7 +117,7 @@ export function findingsSection(report) {
       body: [
         element("h3", {}, "Evidence"),
         element("p", {}, capitalised(finding.because)),
-        evidenceOf(finding),
+        evidenceOf(report, finding),
         element("h3", {}, "Factors of the excess time"),
         factorsOf(finding),
       ],

@@ -110,7 +110,8 @@ function edgeShape(graph, { edge, from, to, y, lane }, tops) {
   const tip = lane ? `M0 ${middle}l${-head} -5v10z` : `M${stem} ${tops[to]}l-5 ${-head}h10z`;
   const weight = 1 + 4 * Math.sqrt(edge.time_s / graph.whole_s);
   const target = shortened(nodeName(graph.nodes[to]), LONGEST_NODE_NAME);
-  const label = [`computes ${fragmentFigures(graph, edge)}`, lane && `to ${target}`, slowedBy(edge)]
+  const goal = lane && (from === to ? "to the same site" : `to ${target}`);
+  const label = [`computes ${fragmentFigures(graph, edge)}`, goal, slowedBy(edge)]
     .filter(Boolean)
     .join(", ");
   return shape(
@@ -148,7 +149,7 @@ export function graphSection({ graph }) {
   if (!graph) return null;
   const { tops, routes, height, lanes } = layOut(graph);
   const left = GRAPH.head + lanes * GRAPH.lane + 4;
-  const width = left + GRAPH.width + 170;
+  const width = left + GRAPH.width + 200;
   routes.sort((a, b) => a.edge.findings.length - b.edge.findings.length);
   const picture = shape(
     "svg",

@@ -22,14 +22,18 @@ function activityOf({ cause }) {
 }
 
 /**
+ * Smallest first, so that one within another can still be clicked.
  * @param {Report} report
  * @param {HeatView} view
  */
 function outlinesOf({ findings, changes }, view) {
-  return [
+  const outlines = [
     ...findings.map((stretch, at) => ({ id: `finding-${at + 1}`, mark: `${at + 1}`, stretch })),
     ...changes.map((stretch, at) => ({ id: `change-${at + 1}`, mark: `c${at + 1}`, stretch })),
   ].map((outline) => ({ ...outline, rows: view.rowsOf(outline.stretch) }));
+  const extent = (/** @type {import("./heat_plot.js").Outline} */ { stretch, rows }) =>
+    rows.length * (stretch.end_s - stretch.start_s);
+  return outlines.sort((a, b) => extent(a) - extent(b));
 }
 
 /** @param {HeatView} view */

@@ -48,7 +48,7 @@ export class HeatView {
     /** @type {Area} */
     this.shown = this.whole();
     /** @type {Cell} */
-    this.cursor = { rows: 0, columns: 0 };
+    this.cursor = { rows: 0, columns: this.size.columns >> 1 };
     /** @type {(() => void)[]} */
     this.listeners = [];
   }

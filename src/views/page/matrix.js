@@ -12,7 +12,7 @@ const VOLUME_RATIO = 4;
 const VOLUME_LEVELS = 5;
 
 /** In pixels. */
-const MATRIX = { widest: 512, cell: 64, gutter: 56, label: 48 };
+const MATRIX = { narrowest: 128, widest: 512, cell: 40, gutter: 56, label: 40 };
 
 /**
  * "3", or "0-15" for a block of several ranks.
@@ -48,7 +48,7 @@ class Matrix {
       shape("svg", { "aria-hidden": "true" }, this.labels, this.pointer)
     );
     this.frame = element("div", { class: "matrix-frame" }, this.area);
-    const size = Math.min(MATRIX.widest, traffic.side * MATRIX.cell);
+    const size = clamp(traffic.side * MATRIX.cell, MATRIX.narrowest, MATRIX.widest);
     this.frame.style.width = `${MATRIX.gutter + size}px`;
     keepDrawn(this.frame, () => this.draw());
     this.listen();

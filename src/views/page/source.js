@@ -20,7 +20,7 @@ function listing(source, lines) {
 
 /**
  * @param {Source} source
- * @param {string} role What the site is to the reader: "From", "To" or "In".
+ * @param {string} role What the site is to the reader: "From", "To" or "At".
  */
 export function sourceFigure(source, role) {
   const path = source.file || source.module;
