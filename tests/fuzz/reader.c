@@ -6,6 +6,7 @@
 #include "views/json.h"
 #include "views/league.h"
 #include "views/live.h"
+#include "views/page.h"
 #include "views/text.h"
 #include "views/vapro.h"
 
@@ -111,6 +112,21 @@ static void show_text(const struct study *study)
     free(text);
 }
 
+static void show_page(const struct study *study)
+{
+    static const char DATA[] = "id=\"data\">";
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    page_report(study, out);
+    fclose(out);
+    const char *data = strstr(strstr(text, "</noscript>"), DATA) + strlen(DATA);
+    json_t *parsed = json_loadb(data, strcspn(data, "<"), 0, NULL);
+    require(parsed, "the page's data ends only with its element");
+    json_decref(parsed);
+    free(text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -127,6 +143,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     require(isfinite(study->wall_s), "the run has a length");
     show_json(study);
     show_text(study);
+    show_page(study);
     if (study->wall_s * (double)study->ranks.count < MOST_EXPORTED_LINES)
         vapro_export(study, ".", &error);
     study_close(study);

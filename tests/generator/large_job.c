@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 static const nanoseconds BOOTED = 1000 * SECOND;
 static const double JITTER = 0.03;
@@ -26,6 +27,7 @@ enum {
     MESSAGE_BYTES = 8000,
     WRITTEN_BYTES = 4096,
     CULPRIT_PID = 4411,
+    CYCLES_A_MICROSECOND = 3000,
 };
 
 enum site {
@@ -66,7 +68,7 @@ struct job {
     const char *directory, *name, *source;
     uint64_t ranks, hosts, seconds;
     uint64_t slow_rank; /* plus one */
-    bool round_robin, killed, slow_memory;
+    bool round_robin, killed, slow_memory, counters, here;
     nanoseconds start_unix_ns;
 };
 
@@ -94,8 +96,9 @@ static void describe(struct runner *runner)
     const struct job *job = runner->job;
     struct tables *tables = &runner->tables;
     uint64_t rank = runner->rank;
-    *ARRAY_ADD(&tables->process) = (struct process_row){
-        1000 + rank, 1, runner->host, "job", BOOTED, rank + 1, 1, "the recording is generated"};
+    const char *no_counters = job->counters ? "" : "the recording is generated";
+    *ARRAY_ADD(&tables->process) =
+        (struct process_row){1000 + rank, 1, runner->host, "job", BOOTED, rank + 1, 1, no_counters};
     ARRAY_ADD(&tables->argument)->text = "job";
     ARRAY_ADD(&tables->argument)->text = job->name;
     *ARRAY_ADD(&tables->rank) = (struct rank_row){rank, job->ranks, .ready_ns = BOOTED};
@@ -115,7 +118,7 @@ static void describe(struct runner *runner)
                                   STEP[i].computation,
                                   STEP[i].from,
                                   STEP[i].to,
-                                  .size_class = STEP[i].bytes,
+                                  .size_class = STEP[i].computation ? job->counters : STEP[i].bytes,
                                   .peer = sends ? (rank + distance) % job->ranks + 1 : 0,
                                   .file = i == WRITING ? "/scratch/state" : NULL};
     }
@@ -141,7 +144,10 @@ static void add_window(struct runner *runner, uint64_t length_us)
         times_us[MEETING] = advance(times_us[i], times_us[MEETING]);
     }
     for (enum fragment i = 0; i < FRAGMENTS; i++) {
-        *ARRAY_ADD(&tables->usage) = (struct usage_row){i + 1, steps, times_us[i]};
+        uint64_t rate = job->counters && STEP[i].computation ? CYCLES_A_MICROSECOND : 0;
+        *ARRAY_ADD(&tables->usage) =
+            (struct usage_row){i + 1, steps, times_us[i], steps * (uint64_t)STEP[i].time_us * rate,
+                               times_us[i] * rate};
         runner->totals[i].count += steps;
         runner->totals[i].time_ns += times_us[i] * MICROSECOND;
         runner->totals[i].bytes += steps * STEP[i].bytes;
@@ -189,6 +195,8 @@ static bool write_rank(const struct job *job, uint64_t rank)
     struct runner runner = {job, rank, .seed = {(unsigned short)rank, 1, 2}};
     size_t host = job->round_robin ? rank % job->hosts : rank / ranks_a_host(job);
     snprintf(runner.host, sizeof runner.host, "%s%zu", job->name, host);
+    if (job->here && host == 0)
+        gethostname(runner.host, sizeof runner.host - 1);
     snprintf(runner.cpus, sizeof runner.cpus, "%zu", (size_t)cpu_of(job, rank));
     char *path = memory_format("%s/%zu" HOST_SUFFIX, job->directory, host);
     FILE *file = fopen(path, "a");
@@ -241,6 +249,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         job->round_robin = true;
     else if (key == 'k')
         job->killed = true;
+    else if (key == 'p')
+        job->counters = true;
+    else if (key == 'l')
+        job->here = true;
     else if (key == 'm')
         job->slow_memory = true;
     else if (key == ARGP_KEY_ARG && !job->directory)
@@ -261,6 +273,8 @@ static const struct argp_option OPTIONS[] = {
     {"name", 'n', "TEXT", 0, "For the hosts, the culprit, an argument and a function"},
     {"source", 'f', "FILE", 0, "The script whose lines 10, 20 and 30 make the calls"},
     {"round-robin", 'c', NULL, 0, "Deal the ranks out to the hosts in turn"},
+    {"counters", 'p', NULL, 0, "The hosts count instructions and cycles"},
+    {"here", 'l', NULL, 0, "The first host is this one"},
     {"killed", 'k', NULL, 0, "No rank ends"},
     {0},
 };
