@@ -68,7 +68,7 @@ struct job {
     const char *directory, *name, *source;
     uint64_t ranks, hosts, seconds;
     uint64_t slow_rank; /* plus one */
-    bool round_robin, killed, slow_memory, counters, here;
+    bool round_robin, killed, slow_memory, more_work, counters, here;
     nanoseconds start_unix_ns;
 };
 
@@ -152,7 +152,7 @@ static void add_window(struct runner *runner, uint64_t length_us)
         runner->totals[i].time_ns += times_us[i] * MICROSECOND;
         runner->totals[i].bytes += steps * STEP[i].bytes;
     }
-    uint64_t queued_us = slow && !job->slow_memory ? length_us / 2 : 0;
+    uint64_t queued_us = slow && !job->slow_memory && !job->more_work ? length_us / 2 : 0;
     *ARRAY_ADD(&tables->window) = (struct window_row){length_us, 1};
     *ARRAY_ADD(&tables->activity) = (struct activity_row){
         .usages = FRAGMENTS,
@@ -253,6 +253,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         job->counters = true;
     else if (key == 'l')
         job->here = true;
+    else if (key == 'w')
+        job->more_work = true;
     else if (key == 'm')
         job->slow_memory = true;
     else if (key == ARGP_KEY_ARG && !job->directory)
@@ -270,6 +272,7 @@ static const struct argp_option OPTIONS[] = {
     {"seconds", 't', "N"},
     {"slow-rank", 's', "RANK", 0, "The rank that is disturbed; none if left out"},
     {"slow-memory", 'm', NULL, 0, "It has slow memory, where otherwise it shares its CPU"},
+    {"more-work", 'w', NULL, 0, "It takes longer with no sign of why"},
     {"name", 'n', "TEXT", 0, "For the hosts, the culprit, an argument and a function"},
     {"source", 'f', "FILE", 0, "The script whose lines 10, 20 and 30 make the calls"},
     {"round-robin", 'c', NULL, 0, "Deal the ranks out to the hosts in turn"},

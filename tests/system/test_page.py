@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 from browser import Page, generate
 from chromium import chromium
@@ -138,6 +138,26 @@ def test_dragging_zooms_all_maps_and_hosts_keep_their_ranks_together(visit):
         assert page.texts(f"#map-{activity} .rank") == [str(rank) for rank in range(1, 64, 4)]
     page.button("Whole run").click()
     assert len(page.texts("#map-io .host")) == 4
+
+
+def test_a_zoomed_map_moves_with_shift_and_zooms_out_again(visit):
+    page = visit(generate("--ranks=32"))
+    page.button("Zoom in").click()
+    assert page.texts(f"{COMPUTATION} .rank") == [str(rank) for rank in range(8, 24)]
+    held = ActionChains(page.driver, duration=0).key_down(Keys.SHIFT)
+    start = page.pointer_at(COMPUTATION, 0.5, 0.75, held).click_and_hold()
+    page.pointer_at(COMPUTATION, 0.5, 0.5, start).release().key_up(Keys.SHIFT).perform()
+    assert page.texts(f"{COMPUTATION} .rank") == [str(rank) for rank in range(12, 28)]
+    page.press("-")
+    assert page.button("Whole run").get_attribute("aria-disabled") == "true"
+
+
+def test_a_change_is_shown_apart_and_opens_from_the_map(visit, local_job):
+    page = visit(local_job(*SLOW_JOB, "--more-work"))
+    assert page.text("h1").startswith("No time was lost") and not page.all("#findings")
+    page.pointer_at(COMPUTATION, 0.5, 37.5 / 64).click().perform()
+    assert "It may have had more work." in page.text("#change-1")
+    assert page.shows("#change-1 mark")
 
 
 def test_code_that_never_repeats_is_hatched(visit):

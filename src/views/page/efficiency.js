@@ -41,7 +41,7 @@ export function efficiencySection({ time, efficiency, coverage, run }) {
   ];
   const rated = shareTable("Scores", [
     ...(run.threads > 1 ? parallel : []),
-    ["Coverage", coverage, "time in code that repeats enough to compare"],
+    ["Coverage", coverage, "time in code that can be judged"],
   ]);
   return [element("div", { class: "columns" }, rated, split)];
 }

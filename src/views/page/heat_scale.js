@@ -3,10 +3,13 @@ import { element } from "./dom.js";
 import { HEAT } from "./heat_view.js";
 import { colour, freshContext, keepDrawn } from "./theme.js";
 
-/** The least share of extra time for each colour. A quiet run's jitter stays below the first. */
-const HEAT_LEVELS = [0.1, 0.2, 0.35, 0.5, 0.75];
+/**
+ * The least share of extra time for each colour. A quiet run's jitter stays below the first, and
+ * none is near a half or two thirds, which is what sharing a CPU costs.
+ */
+const HEAT_LEVELS = [0.1, 0.25, 0.4, 0.6, 0.8];
 
-const HEAT_NAMES = ["not running", "little time spent", "cannot be judged", "as usual"];
+const HEAT_NAMES = ["not running", "little time", "cannot be judged", "as usual"];
 
 const TILE = 6;
 
