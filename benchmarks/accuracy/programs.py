@@ -99,20 +99,44 @@ def espresso(ranks: int, points: int) -> Callable[[Path], list[str]]:
     return prepare
 
 
-def mrbayes(folder: Path) -> list[str]:
+def alignment(taxa: int) -> str:
+    """Related DNA sequences of 1,500 bases, one to a line after its name."""
     chooser = random.Random(1)
     sequences = ["".join(chooser.choices("ACGT", k=1500))]
-    while len(sequences) < 24:
+    while len(sequences) < taxa:
         parent = chooser.choice(sequences)
         sequences.append(
             "".join(chooser.choice("ACGT") if chooser.random() < 0.1 else base for base in parent)
         )
-    matrix = "\n".join(f"taxon{number} {bases}" for number, bases in enumerate(sequences))
+    return "\n".join(f"taxon{number} {bases}" for number, bases in enumerate(sequences))
+
+
+def phyml(folder: Path) -> list[str]:
+    (folder / "tree.phy").write_text(f"14 1500\n{alignment(14)}\n")
+    options = "-i tree.phy -b 8 --r_seed 1 --quiet --no_memory_check".split()
+    return [*launcher(), installed("/usr/lib/phyml/bin/phyml-mpi"), *options]
+
+
+def raxml(folder: Path) -> list[str]:
+    (folder / "tree.phy").write_text(f"22 1500\n{alignment(22)}\n")
+    # It refuses to replace the results of an earlier run.
+    run = f"{installed('raxmlHPC-PTHREADS-SSE3')} -T 2 -m GTRGAMMA -p 1 -s tree.phy -n tree"
+    return ["sh", "-c", f"rm -f RAxML_*; exec {run}"]
+
+
+def lmdb(folder: Path) -> list[str]:
+    head = "VERSION=3\nformat=print\ntype=btree\nmapsize=1073741824\nHEADER=END\n"
+    rows = "".join(f" {number:09}\n value\n" for number in range(1_200_000))
+    (folder / "rows").write_text(f"{head}{rows}DATA=END\n")
+    return ["sh", "-c", f"rm -f store*; exec {installed('mdb_load')} -n -f rows store"]
+
+
+def mrbayes(folder: Path) -> list[str]:
     (folder / "tree.nex").write_text(
         "#NEXUS\nbegin data;\ndimensions ntax=24 nchar=1500;\nformat datatype=dna;\n"
-        f"matrix\n{matrix}\n;\nend;\nbegin mrbayes;\n"
+        f"matrix\n{alignment(24)}\n;\nend;\nbegin mrbayes;\n"
         "set autoclose=yes nowarnings=yes seed=1 swapseed=1;\nlset nst=6 rates=gamma;\n"
-        "mcmc ngen=5000 nruns=1 nchains=4;\nend;\n"
+        "mcmc ngen=12000 nruns=1 nchains=4;\nend;\n"
     )
     # The mb-mpi on the PATH is a script that calls mpirun itself.
     return [*launcher(), installed("/usr/lib/mrbayes-mpi/mb-mpi"), "tree.nex"]
@@ -131,18 +155,23 @@ SETS = {
         Program("xz-serial", compressor("xz -T1 -4", 10), 1, ("memory",)),
         Program("lammps-serial", lammps(1, 160, 26), 1, ("cpu", "memory")),
         Program("dd", dd, 1, ("io",)),
+        Program("gromacs", gromacs(2, 1), 2, ON_CPU),
+        Program("gromacs-openmp", gromacs(1, 2), 1, ON_CPU),
+        Program("mrbayes", mrbayes, 2, ON_CPU),
+        Program("brotli", compressor("brotli -q 9", 24), 1, ("cpu", "memory", "stop")),
+        Program("sqlite", sqlite, 1, ("io", "stop")),
         Program("lammps-growing", lammps(2, 1000, 16, SHRINK), 2, ()),
         Program("lammps-uneven", lammps(2, 1400, 16, UNEVEN), 2, ()),
     ],
-    # The reported figures come from these.
+    # The reported figures come from these. One whose failure leads to a change moves to the others.
     "held-out": [
-        Program("gromacs", gromacs(2, 1), 2, ON_CPU),
         Program("espresso", espresso(2, 5), 2, ON_CPU),
-        Program("mrbayes", mrbayes, 2, ON_CPU),
-        Program("gromacs-openmp", gromacs(1, 2), 1, ON_CPU),
+        Program("phyml", phyml, 2, ON_CPU),
+        Program("raxml", raxml, 1, ON_CPU),
+        Program("zstd", compressor("zstd -q -T2 -12", 70), 1, ON_CPU),
         Program("espresso-serial", espresso(1, 4), 1, ("cpu", "memory")),
-        Program("brotli", compressor("brotli -q 9", 24), 1, ("cpu", "memory", "stop")),
-        Program("sqlite", sqlite, 1, ("io", "stop")),
+        Program("bzip2", compressor("bzip2", 70), 1, ("cpu", "memory", "stop")),
+        Program("lmdb", lmdb, 1, ("io", "stop")),
         Program("lammps-shrinking", lammps(2, 2000, 16, EXPAND), 2, ()),
         Program("lammps-checkpoints", lammps(2, 1400, 16, "restart 100 a.state b.state"), 2, ()),
     ],

@@ -58,7 +58,7 @@ static void add_evidence(const struct workings *workings, struct draft *draft)
         struct symptoms symptoms = symptoms_of(workings, track, columns);
         evidence->probe_speed =
             cause == CAUSE_SLOW_CPU ? symptoms.arithmetic_speed : symptoms.memory_speed;
-        evidence->foreign_cpus = cause == CAUSE_SLOW_MEMORY ? symptoms.foreign_cpus : NAN;
+        evidence->foreign_cpus = cause == CAUSE_SLOW_MEMORY ? symptoms.company.rise : NAN;
         evidence->counted_speed = symptoms.counted_speed;
         evidence->clock_speed = symptoms.clock_speed;
         memcpy(draft->finding.factors_s, symptoms.factors_s, sizeof symptoms.factors_s);

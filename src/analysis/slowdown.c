@@ -26,10 +26,8 @@ static const double OFTEN_HIT = 0.25;
 static const double FEWEST_HITS = 4;
 static const double LONGEST_HIT = 3; /* times the usual; a longer one is a preemption */
 
-/* CPUs' worth of other work that must come and go with a slowdown, and how far off to look. */
-static const double NEIGHBOUR_CPUS = 0.3;
-static const double NEIGHBOUR_GAP_S = 0.3;
-static const double NEIGHBOUR_SPAN_S = 0.5;
+/* No neighbour makes memory slower than this; such code is doing something else. */
+static const double SLOWEST_BY_COMPANY = 0.2;
 
 /* Kernel time, with many more faults, or sleep must be most of the excess to explain it. */
 static const double KERNEL_SHARE = 0.6;
@@ -94,46 +92,16 @@ static double arithmetic_speed(const struct track *track, struct columns columns
     return track->arithmetic_ns / (often ? fmax(median_ns, sum_ns / runs) : median_ns);
 }
 
-static double mean_foreign(const float *foreign, size_t first, size_t end)
+/* A neighbour that takes CPUs from the job is already blamed for that. */
+static struct company quiet_company(const struct workings *workings, const struct track *track,
+                                    struct columns columns)
 {
-    double sum = 0;
-    double count = 0;
-    for (size_t column = first; column < end; column++) {
-        sum += isnan(foreign[column]) ? 0 : foreign[column];
-        count += !isnan(foreign[column]);
-    }
-    return count > 0 ? sum / count : NAN;
-}
-
-static bool has_busy_child(const struct workings *workings, const struct track *track,
-                           struct columns columns)
-{
-    struct interval when = grid_interval(&workings->grid, columns.first, columns.end);
-    FOR_EACH (neighbour, &workings->neighbours)
-        if (neighbour->is_own && neighbour->host == workings->members.items[track->member].host &&
-            interval_overlap(neighbour->when, when) > 0)
-            return true;
-    return false;
-}
-
-/* One that takes CPUs from the job is blamed for that, and the job's own child is its own phase. */
-static double foreign_rise(const struct workings *workings, const struct track *track,
-                           struct columns columns)
-{
-    const struct grid *grid = &workings->grid;
     size_t disturbed = 0;
     for (size_t column = columns.first; column < columns.end; column++)
         disturbed += workings->disturbed[column];
     if (2 * disturbed > columns.end - columns.first)
-        return NAN;
-    const float *foreign = workings->foreign[workings->members.items[track->member].host];
-    struct columns gap =
-        grid_around(grid, columns.first, columns.end, grid_span(grid, NEIGHBOUR_GAP_S));
-    struct columns far = grid_around(grid, gap.first, gap.end, grid_span(grid, NEIGHBOUR_SPAN_S));
-    double rise =
-        mean_foreign(foreign, columns.first, columns.end) -
-        fmax(mean_foreign(foreign, far.first, gap.first), mean_foreign(foreign, gap.end, far.end));
-    return rise > NEIGHBOUR_CPUS && has_busy_child(workings, track, columns) ? NAN : rise;
+        return (struct company){NAN, NAN};
+    return company_during(workings, track, columns);
 }
 
 static void add_paging_symptoms(struct symptoms *symptoms, const struct grid *grid,
@@ -209,7 +177,7 @@ struct symptoms symptoms_of(const struct workings *workings, const struct track 
 
         .memory_speed = track->memory_ns /
                         probe_quantile(track, columns, offsetof(struct cell, memory_ns), 0.5),
-        .foreign_cpus = foreign_rise(workings, track, columns),
+        .company = quiet_company(workings, track, columns),
     };
     symptoms.arithmetic_speed = arithmetic_speed(track, columns, symptoms.memory_speed);
     add_paging_symptoms(&symptoms, &workings->grid, track, columns);
@@ -276,7 +244,9 @@ static enum cause diagnose(const struct symptoms *symptoms, double *speed)
         *speed = fmax(*speed, symptoms->memory_speed * symptoms->memory_speed);
         return CAUSE_SLOW_MEMORY;
     }
-    return symptoms->foreign_cpus > NEIGHBOUR_CPUS ? CAUSE_SLOW_MEMORY : CAUSES;
+    return company_came(symptoms->company) && symptoms->speed > SLOWEST_BY_COMPANY
+               ? CAUSE_SLOW_MEMORY
+               : CAUSES;
 }
 
 static void explain(struct workings *workings, struct track *track, struct columns columns)
@@ -292,6 +262,9 @@ static void explain(struct workings *workings, struct track *track, struct colum
     }
     for (size_t column = columns.first; column < columns.end; column++) {
         struct cell *cell = &track->cells[column];
+        if (cause == CAUSE_SLOW_MEMORY && company_came(symptoms.company) &&
+            !company_is_present(workings, track, symptoms.company, column))
+            continue;
         cell->held[cause] +=
             (float)(fmax(0, cell->computing - cell_held(cell)) * fmax(0, 1 - speed));
     }

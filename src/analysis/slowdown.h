@@ -1,7 +1,7 @@
 /* What can be said about a stretch in which a thread computed slowly while it had its CPU. */
 #pragma once
 
-#include "analysis/workings.h"
+#include "analysis/company.h"
 
 /* Speeds are shares of the usual one, and NaN where nothing was measured. */
 struct symptoms {
@@ -9,7 +9,7 @@ struct symptoms {
     double excess_s; /* that they took, beyond time off the CPU */
     double counted_speed, clock_speed;
     double arithmetic_speed, memory_speed;
-    double foreign_cpus;       /* more than just before and after */
+    struct company company;
     double factors_s[FACTORS]; /* of the excess, and of the time off the CPU */
     double system_excess_s, sleep_excess_s;
     double major_faults;

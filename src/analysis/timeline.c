@@ -139,6 +139,23 @@ static void backdate_queue_time(const struct member *member, struct tables *tabl
     free(owed);
 }
 
+/* The same holds for throttling, which is also read less often than windows close. */
+static void backdate_throttling(struct tables *tables)
+{
+    uint64_t owed = 0;
+    size_t end = tables->activity.count;
+    for (size_t i = tables->window.count; i--;) {
+        struct window_row *window = &tables->window.items[i];
+        uint64_t queued_us = 0;
+        for (uint64_t left = window->activities; left; left--)
+            queued_us = greater(queued_us, tables->activity.items[--end].queued_us);
+        owed += window->throttled_us;
+        window->throttled_us = greater(window->throttled_us, lesser(owed, queued_us));
+        owed = advance(queued_us, owed) /
+               ((double)queued_us > NOTICEABLE * (double)window->length_us ? 1 : 2);
+    }
+}
+
 /* When MPI_Finalize ran, if that was long enough to matter. */
 static struct interval shutdown_of(const struct workings *workings, const struct member *member,
                                    const struct tables *tables)
@@ -276,6 +293,7 @@ void timeline_read(struct study *study)
         struct stream stream;
         recording_read(workings->recording, BLOCK_PROCESS, member->writer, &stream);
         backdate_queue_time(member, &stream.tables);
+        backdate_throttling(&stream.tables);
         read_windows(study, member, &stream);
         read_bindings(study, member, &stream.tables);
         read_neighbours(study, member, &stream.tables);

@@ -1,5 +1,5 @@
 /* The same bytes in more time: slow files and a slow network. */
-#include "analysis/workings.h"
+#include "analysis/company.h"
 
 #include "base/memory.h"
 
@@ -7,7 +7,10 @@
 #include <stdlib.h>
 
 /* Storage and networks vary more than processors, so it takes more to call them slow. */
-static const double SLOW_IO = 2;
+static const struct slow_io {
+    double factor, shortest_s;
+    bool needs_company; /* of a process that came and went with it */
+} SLOW_IO[] = {{2, 0, false}, {1.5, 0.5, false}, {1.2, 0, true}};
 static const double SLOW_NETWORK = 1.5;
 static const double SMOOTHING_S = 0.15; /* on either side */
 
@@ -17,10 +20,8 @@ static const double NETWORK_SHARE = 0.1;
 /* Slower computation anywhere makes late senders, whose messages prove nothing. */
 static const double ON_TIME = 0.75;
 
-/* Another stretch of I/O is comparable if it moved this share of the data, and this much quicker.
- */
+/* Another stretch of I/O is comparable if it moved this share of the data. */
 static const double AS_MUCH = 0.7;
-static const double QUICKER = 1.4;
 
 /* Of a column: I/O this brief fills no buffer, and has no rows when it is quick. */
 static const double NEXT_TO_NOTHING = 0.02;
@@ -43,18 +44,20 @@ static struct comparison sum_near(const struct grid *grid, const struct track *t
     return sum;
 }
 
-static bool is_slow_io(const struct grid *grid, const struct track *track, size_t column)
+static bool is_slow_io(const struct grid *grid, const struct track *track, size_t column,
+                       double factor)
 {
     double span_s;
     struct comparison near = sum_near(grid, track, column, offsetof(struct cell, file_io), &span_s);
-    return near.actual > SLOW_IO * near.quiet;
+    return near.actual > factor * near.quiet;
 }
 
 /*
  * A large checkpoint fills the buffers that make small writes quick. So it takes another stretch,
  * no longer than this one, that moved as much at a better speed. `sums` are those up to a column.
  */
-static bool was_ever_quicker(const struct grid *grid, const struct sum *sums, struct columns slow)
+static bool was_ever_quicker(const struct grid *grid, const struct sum *sums, struct columns slow,
+                             double factor)
 {
     slow = grid_around(grid, slow.first, slow.end, grid_span(grid, SMOOTHING_S));
     double actual = sums[slow.end].actual - sums[slow.first].actual;
@@ -66,7 +69,7 @@ static bool was_ever_quicker(const struct grid *grid, const struct sum *sums, st
             lesser(first + slow.end - slow.first, first < slow.first ? slow.first : grid->columns);
         double its_quiet = sums[end].quiet - sums[first].quiet;
         if ((first < slow.first || first >= slow.end) && its_quiet >= AS_MUCH * quiet &&
-            QUICKER * (sums[end].actual - sums[first].actual) * quiet < actual * its_quiet)
+            sqrt(factor) * (sums[end].actual - sums[first].actual) * quiet < actual * its_quiet)
             return true;
     }
     return false;
@@ -77,24 +80,38 @@ static void charge_file(struct cell *cell)
 {
     double excess =
         fminf(cell->file_io.actual - cell->file_io.quiet, cell->present - cell->running);
-    if (excess > 2 * cell_held(cell))
-        cell->held[CAUSE_IO] = (float)(excess - cell_held(cell));
+    double other = cell_held(cell) - cell->held[CAUSE_IO];
+    if (excess > 1.5 * other) /* or the hold-up is the reason, and fell on the calls */
+        cell->held[CAUSE_IO] = (float)(excess - other);
 }
 
-static void judge_files(const struct grid *grid, struct track *track)
+static void judge_stretches(const struct workings *workings, struct track *track,
+                            const struct sum *sums, const struct slow_io *rule)
 {
+    const struct grid *grid = &workings->grid;
+    double factor = rule->factor;
+    for (struct columns slow = {0}; slow.first < grid->columns; slow.first = slow.end + 1) {
+        for (slow.end = slow.first;
+             slow.end < grid->columns && is_slow_io(grid, track, slow.end, factor);)
+            slow.end++;
+        if (slow.end - slow.first < grid_span(grid, rule->shortest_s) ||
+            (rule->needs_company && !company_came(company_during(workings, track, slow))) ||
+            !was_ever_quicker(grid, sums, slow, factor))
+            continue;
+        for (size_t column = slow.first; column < slow.end; column++)
+            charge_file(&track->cells[column]);
+    }
+}
+
+static void judge_files(const struct workings *workings, struct track *track)
+{
+    const struct grid *grid = &workings->grid;
     struct sum *sums = memory_zeroed(grid->columns + 1, sizeof *sums);
     for (size_t column = 0; column < grid->columns; column++)
         sums[column + 1] = (struct sum){sums[column].actual + track->cells[column].file_io.actual,
                                         sums[column].quiet + track->cells[column].file_io.quiet};
-    for (size_t first = 0, end; sums[grid->columns].actual > 0 && first < grid->columns;
-         first = end + 1) {
-        for (end = first; end < grid->columns && is_slow_io(grid, track, end);)
-            end++;
-        if (end > first && was_ever_quicker(grid, sums, (struct columns){first, end}))
-            for (size_t column = first; column < end; column++)
-                charge_file(&track->cells[column]);
-    }
+    for (size_t i = 0; sums[grid->columns].actual > 0 && i < COUNT_OF(SLOW_IO); i++)
+        judge_stretches(workings, track, sums, &SLOW_IO[i]);
     free(sums);
 }
 
@@ -126,7 +143,7 @@ void transfers_judge(struct study *study)
 {
     struct workings *workings = study->workings;
     FOR_EACH (track, &workings->tracks)
-        judge_files(&workings->grid, track);
+        judge_files(workings, track);
 
     /* A rank that was not recorded could be the one that all wait for. */
     if (study->hosts.count < 2 || workings->missing_ranks)
