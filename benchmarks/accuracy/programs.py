@@ -168,7 +168,7 @@ SETS = {
         Program("espresso", espresso(2, 5), 2, ON_CPU),
         Program("phyml", phyml, 2, ON_CPU),
         Program("raxml", raxml, 1, ON_CPU),
-        Program("zstd", compressor("zstd -q -T2 -12", 70), 1, ON_CPU),
+        Program("zstd", compressor("zstd -q -T2 -12", 150), 1, ON_CPU),
         Program("espresso-serial", espresso(1, 4), 1, ("cpu", "memory")),
         Program("bzip2", compressor("bzip2", 70), 1, ("cpu", "memory", "stop")),
         Program("lmdb", lmdb, 1, ("io", "stop")),

@@ -10,7 +10,7 @@
 static const struct slow_io {
     double factor, shortest_s;
     bool needs_company; /* of a process that came and went with it */
-} SLOW_IO[] = {{2, 0, false}, {1.5, 0.5, false}, {1.2, 0, true}};
+} SLOW_IO[] = {{2, 0, false}, {1.75, 0.5, false}, {1.2, 0, true}};
 static const double SLOW_NETWORK = 1.5;
 static const double SMOOTHING_S = 0.15; /* on either side */
 
