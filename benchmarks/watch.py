@@ -55,7 +55,8 @@ def delay_s(mpi: str, source: str, ranks: int, way: str, event: list[str], words
         stack.callback(execute, [*tmux, "kill-server"], folder)
         time.sleep(1.5 + random.random())  # at any moment between two writes
         stack.enter_context(alongside(event, folder))
-        return seconds_until(lambda: words in execute([*tmux, "capture-pane", "-p"], folder))
+        delay = seconds_until(lambda: words in execute([*tmux, "capture-pane", "-p"], folder))
+    return delay
 
 
 def main() -> None:

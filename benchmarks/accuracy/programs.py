@@ -118,7 +118,7 @@ def phyml(folder: Path) -> list[str]:
 
 
 def raxml(folder: Path) -> list[str]:
-    (folder / "tree.phy").write_text(f"22 1500\n{alignment(22)}\n")
+    (folder / "tree.phy").write_text(f"30 1500\n{alignment(30)}\n")
     # It refuses to replace the results of an earlier run.
     run = f"{installed('raxmlHPC-PTHREADS-SSE3')} -T 2 -m GTRGAMMA -p 1 -s tree.phy -n tree"
     return ["sh", "-c", f"rm -f RAxML_*; exec {run}"]

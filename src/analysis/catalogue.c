@@ -230,6 +230,20 @@ static void add_total(struct study *study, struct member *member, const struct t
     }
 }
 
+/* Totals hold only what has ended, but a hung job's time went mostly into what has not. */
+static void add_open_fragment(struct track *track, const struct position_row *position,
+                              enum call_kind kind)
+{
+    if (!track || kind == CALL_INIT || kind == CALL_FINALIZE ||
+        (kind == CALL_POLL && position->inside))
+        return;
+    struct time_split *time = &track->time;
+    *(!position->inside   ? &time->computing
+      : call_is_mpi(kind) ? &time->mpi
+      : kind == CALL_IO   ? &time->io
+                          : &time->waiting) += (double)position->for_us * 1e-6;
+}
+
 /* The thread that is in an MPI call says most about a rank; failing that, its first thread. */
 static void read_ending(struct study *study, const struct numbering *numbering,
                         const struct stream *stream)
@@ -252,6 +266,8 @@ static void read_ending(struct study *study, const struct numbering *numbering,
             continue;
         enum call_kind kind = study->sites.items[path->site].kind;
         bool in_mpi = position->inside && call_is_mpi(kind);
+        if (!reason)
+            add_open_fragment(member_track(study, member, position->lane), position, kind);
         finalized |= kind == CALL_FINALIZE && !position->inside;
         if (in_mpi || !last.inside || !call_is_mpi(study->sites.items[last.site].kind))
             last = (struct unfinished){

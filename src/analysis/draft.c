@@ -19,6 +19,9 @@ static const double REGULAR = 0.75;
 /* Small losses are always there, so their sum must be this many times what one finding needs. */
 static const double ADDS_UP = 2;
 
+/* One of this share of it may be part of a finding, with those on other threads. */
+static const double PART = 0.4;
+
 /* A hold-up that cost nothing must be this many times as long to be mentioned. */
 static const double LONG_HOLD_UP = 4;
 
@@ -107,7 +110,7 @@ static void draft_series(struct study *study, draft_list *drafts, episode_list *
     struct episode recurring = {0};
     size_t recurrences = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!periodic && episodes[i].held_s >= worth) {
+        if (!periodic && episodes[i].held_s >= PART * worth) {
             add_draft(study, drafts, episodes[i]);
         } else {
             absorb(&recurring, &episodes[i]);
@@ -118,7 +121,7 @@ static void draft_series(struct study *study, draft_list *drafts, episode_list *
         add_draft(study, drafts, recurring);
     else
         for (size_t i = 0; i < count; i++)
-            if (periodic || episodes[i].held_s < worth)
+            if (periodic || episodes[i].held_s < PART * worth)
                 *ARRAY_ADD(crumbs) = episodes[i];
 }
 

@@ -1,6 +1,8 @@
 #include "base/statistics.h"
 
 #include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
 
 void samples_add(sample_list *samples, double value, double weight)
 {
@@ -13,17 +15,64 @@ static int by_value(const void *a, const void *b)
     return ORDER(((const struct sample *)a)->value, ((const struct sample *)b)->value);
 }
 
+struct parts {
+    size_t less, equal; /* counts; the greater ones follow */
+    double less_weight, equal_weight;
+};
+
+static void swap(struct sample *a, struct sample *b)
+{
+    struct sample kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* Written without branches on the values, which no processor could predict. */
+static struct parts partition(struct sample *items, size_t count, double pivot)
+{
+    struct parts parts = {0};
+    for (size_t i = 0; i < count; i++) {
+        bool is_less = items[i].value < pivot;
+        parts.less_weight += is_less * items[i].weight;
+        swap(&items[i], &items[parts.less]);
+        parts.less += is_less;
+    }
+    for (size_t i = parts.less; i < count; i++) {
+        if (items[i].value == pivot) {
+            parts.equal_weight += items[i].weight;
+            swap(&items[i], &items[parts.less + parts.equal++]);
+        }
+    }
+    return parts;
+}
+
+/* Quickselect, which sorts what is left if its pivots keep being poor. */
 double samples_quantile(sample_list *samples, double share)
 {
-    ARRAY_SORT(samples, by_value);
-    double total = 0;
+    enum {
+        MOST_ROUNDS = 48
+    };
+    struct sample *items = samples->items;
+    size_t count = samples->count;
+    double wanted = 0;
     FOR_EACH (sample, samples)
-        total += sample->weight;
-    double below = 0;
-    FOR_EACH (sample, samples) {
-        below += sample->weight;
-        if (below >= share * total)
-            return sample->value;
+        wanted += sample->weight;
+    wanted *= share;
+    for (int round = 0; count; round++) {
+        if (round >= MOST_ROUNDS)
+            qsort(items, count, sizeof *items, by_value);
+        double pivot = items[count / 2].value;
+        struct parts parts = partition(items, count, pivot);
+        size_t passed = parts.less + parts.equal;
+        if (parts.less && parts.less_weight >= wanted) {
+            count = parts.less;
+        } else if (parts.less_weight + parts.equal_weight >= wanted || passed == count) {
+            return pivot;
+        } else {
+            wanted -= parts.less_weight + parts.equal_weight;
+            items += passed;
+            count -= passed;
+        }
     }
     return NAN;
 }

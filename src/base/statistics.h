@@ -12,7 +12,7 @@ typedef ARRAY(struct sample) sample_list;
 /* Adds a sample, unless it has no weight. */
 void samples_add(sample_list *samples, double value, double weight);
 
-/* The smallest value with that share of the weight at or below it; NaN if none. Sorts the list. */
+/* The smallest value with that share of the weight at or below it; NaN if none. Reorders them. */
 double samples_quantile(sample_list *samples, double share);
 
 /* The weighted mean of the values up to `limit`; NaN if none. */

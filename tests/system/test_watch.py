@@ -48,7 +48,8 @@ def test_the_rank_that_has_not_arrived_is_named_also_after_the_kill(hung, mpi):
         assert [rank["call"] for rank in seen["ranks"]] == ["MPI_Barrier", "MPI_Barrier", None]
         assert seen["ranks"][0]["site"]["line"] == line_of("mpi/stuck.c", "barrier")
         assert (seen["state"], seen["waiting_for"], seen["deadlock"]) == ("running", [2], [])
-    assert report(RECORDING)["waiting_for"] == [2]
+    after = report(RECORDING)
+    assert after["waiting_for"] == [2] and after["ranks"][0]["mpi_s"] >= 2
 
 
 def test_a_cycle_in_a_communicator_with_other_numbers_is_a_deadlock_on_the_screen(hung, mpi):
