@@ -52,6 +52,13 @@ static const struct schema *schema_numbered(uint64_t number)
     return NULL;
 }
 
+static union value *add_row(struct rows *rows, const union value *blank, size_t size)
+{
+    if (rows->count == rows->capacity)
+        rows->items = array_grow(rows->items, rows->count, &rows->capacity, size);
+    return memcpy((char *)rows->items + rows->count++ * size, blank, size);
+}
+
 static void take_table(struct input *input, struct tables *tables)
 {
     const struct schema *schema = schema_numbered(take_number(input));
@@ -65,26 +72,25 @@ static void take_table(struct input *input, struct tables *tables)
         return;
     input->room -= count * size;
 
-    union value row[64] = {0};
+    union value blank[64] = {0};
     for (size_t column = 0; schema && column < schema->columns; column++) {
         bool is_text = schema->types[column] == 't';
         input->malformed |= (present >> column & 1) && is_text != (texts >> column & 1);
         if (is_text)
-            row[column].text = "";
+            blank[column].text = "";
     }
+    struct rows *rows = schema ? rows_of(tables, schema) : NULL;
+    size_t known = schema ? schema->columns : 0;
+    union value unknown;
     for (; count && !input->malformed; count--) {
+        union value *values = rows ? add_row(rows, blank, size) : &unknown;
         for (uint64_t left = present; left; left &= left - 1) {
-            int column = __builtin_ctzll(left);
+            size_t column = (size_t)__builtin_ctzll(left);
+            union value *value = column < known ? &values[column] : &unknown;
             if (texts >> column & 1)
-                row[column].text = take_text(input);
+                value->text = take_text(input);
             else
-                row[column].number = take_number(input);
-        }
-        if (schema) {
-            struct rows *rows = rows_of(tables, schema);
-            if (rows->count == rows->capacity)
-                rows->items = array_grow(rows->items, rows->count, &rows->capacity, size);
-            memcpy((char *)rows->items + rows->count++ * size, row, size);
+                value->number = take_number(input);
         }
     }
 }
