@@ -5,7 +5,8 @@ JOBS ?= $(shell nproc)
 export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps test test-causes test-pmu fuzz lint format demo benchmark benchmark-page accuracy clean
+.PHONY: all deps test test-causes test-pmu fuzz lint format demo benchmark accuracy clean
+.PHONY: benchmark-page benchmark-watch benchmark-fleet
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -69,12 +70,12 @@ benchmark:
 	$(MAKE) all
 	$(PYTHON) benchmarks/cost.py $(ARGS)
 
-# Takes 1.6 GB of disk. For example: make benchmark-page ARGS='--ranks 1024 --seconds 60'
-benchmark-page:
+# The page's takes 1.6 GB of disk. For example: make benchmark-page ARGS='--ranks 1024 --seconds 60'
+benchmark-page benchmark-watch benchmark-fleet:
 	scripts/install-packages build test
 	cmake --preset checked --log-level=WARNING
 	cmake --build build --parallel $(JOBS)
-	$(PYTHON) benchmarks/page.py $(ARGS)
+	$(PYTHON) benchmarks/$(@:benchmark-%=%).py $(ARGS)
 
 # For example: make accuracy ARGS='--set tuning --seed 2'
 accuracy:

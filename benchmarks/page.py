@@ -9,9 +9,7 @@ import time
 from pathlib import Path
 
 from chromium import chromium
-from workloads import BUILD, RUBATO
-
-GENERATOR = str(BUILD / "tests" / "generate-recording")
+from workloads import BUILD, GENERATOR, RUBATO
 
 # The maps are drawn in the first frame, which is on the screen once a second one starts.
 WHEN_DRAWN = """

@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build")).resolve()
 RUBATO = str(BUILD / "bin" / "rubato")
+GENERATOR = str(BUILD / "tests" / "generate-recording")
 RANKS = 2
 
 ENVIRONMENT = {

@@ -56,6 +56,8 @@ def test_pages_that_the_kernel_reclaims_are_paging(openmpi, build):
             time.sleep(0.005)
 
         repeat(once)
+        if int(Path(f"/proc/{pid}/stat").read_text().split()[11]) < 1000:
+            pytest.skip("the kernel took hardly any pages of the file away")
 
     command = openmpi.launch(1, *stepper(build, openmpi, "mapped"))
     assert disturbed(command, reclaim).finding("paging")["evidence"]["faults"] > 0
