@@ -41,7 +41,7 @@ static const struct track *busiest_of(const struct study *study)
 {
     const struct workings *workings = study->workings;
     const struct track *busiest = workings->tracks.items;
-    double most_s = work_of(workings, busiest);
+    double most_s = -INFINITY;
     FOR_EACH (track, &workings->tracks) {
         double work_s = work_of(workings, track);
         if (AS_BUSY * work_s > most_s) {

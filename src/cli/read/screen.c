@@ -4,6 +4,7 @@
 
 #include <curses.h>
 #include <locale.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -117,9 +118,9 @@ static bool has_hung_up(void)
 bool screen_show(const char *text, double time_s)
 {
     double deadline_s = operand_now_s(CLOCK_MONOTONIC) + time_s;
-    for (double left_s = time_s; left_s > 0; left_s = deadline_s - operand_now_s(CLOCK_MONOTONIC)) {
+    do {
         int lines = draw(text);
-        timeout((int)(left_s * 1000) + 1);
+        timeout((int)fmax(1, (deadline_s - operand_now_s(CLOCK_MONOTONIC)) * 1000 + 1));
         int key = getch();
         if (key == 'q' || key == 'Q' || has_hung_up())
             return false;
@@ -128,6 +129,6 @@ bool screen_show(const char *text, double time_s)
         first_line += step_for(key, lines);
         first_line = first_line > lines - (LINES - 1) ? lines - (LINES - 1) : first_line;
         first_line = first_line < 0 ? 0 : first_line;
-    }
+    } while (operand_now_s(CLOCK_MONOTONIC) < deadline_s);
     return true;
 }
