@@ -19,6 +19,12 @@ static void command(const struct study *own, const struct study *other, FILE *ou
         fprintf(out, "%s%s", word == own->command.items ? "" : " ", *word);
 }
 
+static void status(const struct study *own, const struct study *other, FILE *out)
+{
+    if (own->launch_ended && other->launch_ended)
+        fprintf(out, "%d", own->exit_status);
+}
+
 static void ranks(const struct study *own, const struct study *other, FILE *out)
 {
     (void)other;
@@ -66,7 +72,7 @@ static void mpi(const struct study *own, const struct study *other, FILE *out)
 static const struct aspect {
     const char *what;
     describer *describe;
-} ASPECTS[] = {{"command", command}, {"ranks", ranks},     {"threads", threads},
+} ASPECTS[] = {{"command", command}, {"status", status},   {"ranks", ranks}, {"threads", threads},
                {"hosts", hosts},     {"binding", binding}, {"mpi", mpi}};
 
 static char *described(describer *describe, const struct study *own, const struct study *other)

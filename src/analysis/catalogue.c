@@ -244,7 +244,23 @@ static void add_open_fragment(struct track *track, const struct position_row *po
                           : &time->waiting) += (double)position->for_us * 1e-6;
 }
 
-/* The thread that is in an MPI call says most about a rank; failing that, its first thread. */
+/* MPI-IO counts as I/O, but its collective calls wait for ranks too. */
+static bool waits_for_ranks(const struct site *site)
+{
+    return call_is_mpi(site->kind) ||
+           (site_is_mpi(site) && (strstr(site->call, "_all") || strstr(site->call, "_ordered")));
+}
+
+/* A thread that gets on says most about its rank, since another may only be listening. */
+static int say_of(const struct position_row *position, const struct site *site)
+{
+    bool is_first = position->lane == 0;
+    bool idle = position->inside && site->kind == CALL_THREAD_WAIT;
+    if (position->for_us < STUCK_US && !idle && (is_first || site_is_mpi(site)))
+        return 4 + is_first;
+    return 2 * (position->inside && site_is_mpi(site)) + is_first;
+}
+
 static void read_ending(struct study *study, const struct numbering *numbering,
                         const struct stream *stream)
 {
@@ -252,38 +268,41 @@ static void read_ending(struct study *study, const struct numbering *numbering,
     uint64_t reason = 0;
     FOR_EACH (end, &stream->tables.end) {
         reason = end->reason;
+        study->workings->confined += reason == END_CONFINED;
         study->workings->unplaced_calls += end->unplaced_calls;
         study->workings->uncounted_calls += end->uncounted_calls;
     }
     struct index seen = {0};
     struct unfinished last = {.rank = member->rank, .since_s = NAN};
     bool finalized = false;
+    int most_say = -1;
     for (size_t i = stream->tables.position.count; i--;) {
         const struct position_row *position = &stream->tables.position.items[i];
         const struct path *path = path_of(numbering, position->site);
         size_t lanes = seen.count;
         if (index_add(&seen, position->lane) < lanes || !path || position->gone)
             continue;
-        enum call_kind kind = study->sites.items[path->site].kind;
-        bool in_mpi = position->inside && call_is_mpi(kind);
+        const struct site *site = &study->sites.items[path->site];
         if (!reason)
-            add_open_fragment(member_track(study, member, position->lane), position, kind);
-        finalized |= kind == CALL_FINALIZE && !position->inside;
-        if (in_mpi || !last.inside || !call_is_mpi(study->sites.items[last.site].kind))
-            last = (struct unfinished){
-                .rank = member->rank,
-                .site = path->site,
-                .inside = position->inside && kind != CALL_NONE,
-                .since_s = fmax(0, member->life.end - (double)position->for_us * 1e-6),
-                .seen_s = member->life.end,
-                .stuck = in_mpi && position->for_us >= STUCK_US,
-                .reason = position->reason,
-                .communicator = position->communicator,
-                .peer = position->peer,
-            };
+            add_open_fragment(member_track(study, member, position->lane), position, site->kind);
+        finalized |= site->kind == CALL_FINALIZE && !position->inside;
+        if (say_of(position, site) < most_say)
+            continue;
+        most_say = say_of(position, site);
+        last = (struct unfinished){
+            .rank = member->rank,
+            .site = path->site,
+            .inside = position->inside && site->kind != CALL_NONE,
+            .since_s = fmax(0, member->life.end - (double)position->for_us * 1e-6),
+            .seen_s = member->life.end,
+            .stuck = position->inside && waits_for_ranks(site) && position->for_us >= STUCK_US,
+            .reason = position->reason,
+            .communicator = position->communicator,
+            .peer = position->peer,
+        };
     }
     index_free(&seen);
-    member->ended = reason == END_EXIT || reason == END_EXEC || (finalized && !reason);
+    member->ended = reason ? reason != END_ABORT : finalized;
     member->stuck_s = last.stuck && !member->ended ? last.since_s : INFINITY;
     study->complete &= member->ended;
     if (!member->ended && !isnan(last.since_s))

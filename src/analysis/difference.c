@@ -16,8 +16,11 @@
 /* Parts below this share of the longer run are summed. */
 static const double SMALL = 0.005;
 
-/* Threads this close to the busiest are as busy, and the first of them is taken. */
-static const double AS_BUSY = 0.98;
+/* Processes that share more of the shorter one's life are not steps of a script. */
+static const double SIDE_BY_SIDE = 0.5;
+enum {
+    MOST_STEPS = 1000
+};
 
 /* Slow I/O is a part of its own, at its site. */
 static bool is_disturbance(enum cause cause)
@@ -37,32 +40,58 @@ static double work_of(const struct workings *workings, const struct track *track
     return work_s;
 }
 
-static const struct track *busiest_of(const struct study *study)
+static int by_work(const void *a, const void *b)
 {
-    const struct workings *workings = study->workings;
-    const struct track *busiest = workings->tracks.items;
-    double most_s = -INFINITY;
-    FOR_EACH (track, &workings->tracks) {
-        double work_s = work_of(workings, track);
-        if (AS_BUSY * work_s > most_s) {
-            busiest = track;
-            most_s = work_s;
-        }
-    }
-    return busiest;
+    return ORDER(((const struct sample *)b)->weight, ((const struct sample *)a)->weight);
 }
 
-/* In a job of another shape, the same number would be another piece of the work. */
-static const struct track *counterpart_of(const struct study *own, const struct track *track,
-                                          const struct study *other)
+static bool runs_beside(const struct workings *workings, const struct track *a,
+                        const struct track *b)
 {
-    const struct workings *theirs = other->workings;
+    struct interval x = workings->members.items[a->member].life;
+    struct interval y = workings->members.items[b->member].life;
+    return a->member == b->member ||
+           interval_overlap(x, y) > SIDE_BY_SIDE * fmin(x.end - x.start, y.end - y.start);
+}
+
+/* The busiest thread of each step, where a script runs one program after another. Busiest first. */
+static number_list busiest_of(const struct study *study)
+{
+    const struct workings *workings = study->workings;
+    sample_list threads = {0};
+    for (size_t i = 0; i < workings->tracks.count; i++)
+        *ARRAY_ADD(&threads) =
+            (struct sample){(double)i, work_of(workings, &workings->tracks.items[i])};
+    ARRAY_SORT(&threads, by_work);
+    number_list chosen = {0};
+    FOR_EACH (thread, &threads) {
+        const struct track *track = &workings->tracks.items[(size_t)thread->value];
+        bool beside = chosen.count == MOST_STEPS;
+        FOR_EACH (other, &chosen)
+            beside = beside || runs_beside(workings, track, &workings->tracks.items[*other]);
+        if (!beside)
+            *ARRAY_ADD(&chosen) = (size_t)thread->value;
+    }
+    free(threads.items);
+    return chosen;
+}
+
+/* In a job of another shape, the same numbers would be other pieces of the work. */
+static number_list counterparts_of(const struct study *own, const number_list *tracks,
+                                   const struct study *other)
+{
+    number_list same = {0};
     bool alike = own->ranks.count == other->ranks.count && own->threads == other->threads;
-    const struct track *same =
-        alike ? &theirs->tracks.items[track - own->workings->tracks.items] : NULL;
-    return same && same->rank == track->rank && same->is_first == track->is_first
-               ? same
-               : busiest_of(other);
+    FOR_EACH (number, tracks) {
+        const struct track *track = &own->workings->tracks.items[*number];
+        alike = alike && other->workings->tracks.items[*number].rank == track->rank &&
+                other->workings->tracks.items[*number].is_first == track->is_first;
+        *ARRAY_ADD(&same) = *number;
+    }
+    if (alike)
+        return same;
+    free(same.items);
+    return busiest_of(other);
 }
 
 /* Takes a finding's loss from the groups that ran longer than usual then, or else from all. */
@@ -128,22 +157,12 @@ static enum part_kind kind_of(const struct study *study, const struct group *gro
     return group->kind == CALL_IO ? PART_IO : call_is_mpi(group->kind) ? PART_MPI : PART_COMPUTE;
 }
 
-static void add_run(struct difference *difference, struct index *keys, size_t side,
-                    const struct track *track, const uint64_t *site_keys)
+/* Returns the time that it accounts for. */
+static double add_thread(struct difference *difference, struct index *keys, size_t side,
+                         const struct track *track, const uint64_t *site_keys)
 {
     const struct study *study = difference->studies[side];
-    difference->ranks[side] = track->rank;
-    double left_s = study->wall_s;
-    FOR_EACH (finding, &study->findings) {
-        if (!is_disturbance(finding->cause))
-            continue;
-        struct part blank = {PART_DISTURBANCE, PART_OF_FINDINGS, finding->cause};
-        struct share *share = &part_for(difference, keys, finding->cause, blank)->shares[side];
-        share->present = true;
-        share->count++;
-        share->time_s += finding->lost_s;
-        left_s -= finding->lost_s;
-    }
+    double sum_s = 0;
     double *times_s = undisturbed_times(study, track);
     FOR_EACH (group, &track->groups) {
         if (group->is_counted)
@@ -159,9 +178,32 @@ static void add_run(struct difference *difference, struct index *keys, size_t si
                                 share->count + group->count,
                                 share->bytes + group->bytes,
                                 share->time_s + time_s};
-        left_s -= time_s;
+        sum_s += time_s;
     }
     free(times_s);
+    return sum_s;
+}
+
+static void add_run(struct difference *difference, struct index *keys, size_t side,
+                    const number_list *tracks, const uint64_t *site_keys)
+{
+    const struct study *study = difference->studies[side];
+    difference->ranks[side] =
+        tracks->count ? study->workings->tracks.items[tracks->items[0]].rank : 0;
+    double left_s = study->wall_s;
+    FOR_EACH (finding, &study->findings) {
+        if (!is_disturbance(finding->cause))
+            continue;
+        struct part blank = {PART_DISTURBANCE, PART_OF_FINDINGS, finding->cause};
+        struct share *share = &part_for(difference, keys, finding->cause, blank)->shares[side];
+        share->present = true;
+        share->count++;
+        share->time_s += finding->lost_s;
+        left_s -= finding->lost_s;
+    }
+    FOR_EACH (number, tracks)
+        left_s -=
+            add_thread(difference, keys, side, &study->workings->tracks.items[*number], site_keys);
     struct part outside = {study->uses_mpi ? PART_MPI : PART_COMPUTE, PART_OF_OUTSIDE};
     part_for(difference, keys, 0, outside)->shares[side] = (struct share){true, .time_s = left_s};
 }
@@ -203,16 +245,17 @@ struct difference difference_between(const struct study *before, const struct st
 {
     struct difference difference = {{before, after}};
     size_t slower = after->wall_s - after->lost_s >= before->wall_s - before->lost_s;
-    const struct track *tracks[2];
+    number_list tracks[2];
     tracks[slower] = busiest_of(difference.studies[slower]);
     tracks[!slower] =
-        counterpart_of(difference.studies[slower], tracks[slower], difference.studies[!slower]);
+        counterparts_of(difference.studies[slower], &tracks[slower], difference.studies[!slower]);
 
     uint64_t *site_keys[2];
     counterparts_find(difference.studies, site_keys);
     struct index keys = {0};
     for (size_t side = 0; side < 2; side++) {
-        add_run(&difference, &keys, side, tracks[side], site_keys[side]);
+        add_run(&difference, &keys, side, &tracks[side], site_keys[side]);
+        free(tracks[side].items);
         free(site_keys[side]);
     }
     index_free(&keys);

@@ -35,7 +35,7 @@ struct part {
 
 /* Something other than time that differs. A text is null in a run that lacks the thing. */
 struct alteration {
-    const char *what; /* command, ranks, threads, hosts, binding, mpi or module */
+    const char *what; /* command, status, ranks, threads, hosts, binding, mpi or module */
     char *values[2];
 };
 

@@ -3,7 +3,7 @@
  *
  * A rank in a call with a peer waits for that peer, and one in a collective for the members that
  * are not in it. Where that is unknown, it may wait for any rank that is not stuck itself. A cycle
- * of known waits is a deadlock.
+ * of waits that are certain is a deadlock.
  */
 #include "analysis/workings.h"
 
@@ -11,6 +11,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct communicator {
     number_list members;
@@ -72,12 +73,26 @@ static bool is_stuck(const struct hang *hang, size_t rank)
     return hang->places[rank] && hang->places[rank]->stuck;
 }
 
-static void wait_for(struct hang *hang, size_t rank, size_t *successor)
+/* One not seen since `waiter` began to wait may have been answered, and then stopped. */
+static bool is_stuck_with(const struct hang *hang, size_t rank, const struct unfinished *waiter)
 {
-    if (is_stuck(hang, rank))
-        *successor = rank + 1;
-    else
+    return is_stuck(hang, rank) && hang->places[rank]->seen_s >= waiter->since_s;
+}
+
+/* Of several stuck ranks, one that waits for a known peer can close a cycle. */
+static void wait_for(struct hang *hang, const struct unfinished *waiter, size_t rank,
+                     size_t *successor)
+{
+    if (!is_stuck_with(hang, rank, waiter))
         hang->awaited[rank] = true;
+    else if (!*successor || hang->places[rank]->peer)
+        *successor = rank + 1;
+}
+
+/* From other collectives a member may have left while this rank still waits for a third. */
+static bool needs_all(const char *call)
+{
+    return strstr(call, "MPI_All") || !strcmp(call, "MPI_Barrier") || !strcmp(call, "MPI_Finalize");
 }
 
 /* One that was last heard of long ago may be stopped, wherever it was then. */
@@ -88,7 +103,8 @@ static bool has_arrived(const struct hang *hang, size_t rank, const struct unfin
            place->reason == WAIT_COLLECTIVE &&
            (site_of(hang, place)->call == site_of(hang, waiter)->call ||
             site_of(hang, place)->kind == CALL_WAIT || site_of(hang, waiter)->kind == CALL_WAIT) &&
-           (place->stuck || place->seen_s > waiter->seen_s - (double)STUCK_US * 0.5e-6);
+           (is_stuck_with(hang, rank, waiter) ||
+            place->seen_s > waiter->seen_s - (double)STUCK_US * 0.5e-6);
 }
 
 static size_t meet(struct hang *hang, const struct unfinished *waiter, size_t communicator)
@@ -99,8 +115,8 @@ static size_t meet(struct hang *hang, const struct unfinished *waiter, size_t co
         size_t successor = 0;
         FOR_EACH (member, &hang->communicators.items[communicator].members)
             if (!has_arrived(hang, *member, waiter))
-                wait_for(hang, *member, &successor);
-        *ARRAY_ADD(&hang->meetings) = successor;
+                wait_for(hang, waiter, *member, &successor);
+        *ARRAY_ADD(&hang->meetings) = needs_all(site_of(hang, waiter)->call) ? successor : 0;
     }
     return hang->meetings.items[number];
 }
@@ -108,8 +124,8 @@ static size_t meet(struct hang *hang, const struct unfinished *waiter, size_t co
 /* A send and its receive may be one long transfer. */
 static bool may_be_transferring(const struct unfinished *a, const struct unfinished *b)
 {
-    bool pair = a->waits_for && b->waits_for == a->rank + 1 && b->communicator == a->communicator;
-    return pair && (a->reason != b->reason || a->reason == WAIT_EXCHANGE);
+    return a->waits_for && b->waits_for == a->rank + 1 && b->communicator == a->communicator &&
+           a->reason != b->reason;
 }
 
 /* Returns false if it is unknown whom the rank waits for. */
@@ -127,8 +143,10 @@ static bool follow(struct hang *hang, struct unfinished *waiter)
     if (!waiter->peer ||
         !index_find(&hang->seat_keys, key_of(world, waiter->communicator, waiter->peer), &seat))
         return false;
+    if (waiter->reason == WAIT_EXCHANGE)
+        return false; /* for its source or for its destination */
     waiter->waits_for = hang->seats.items[seat] + 1;
-    wait_for(hang, hang->seats.items[seat], &hang->successors[waiter->rank]);
+    wait_for(hang, waiter, hang->seats.items[seat], &hang->successors[waiter->rank]);
     return true;
 }
 

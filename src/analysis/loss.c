@@ -27,6 +27,9 @@ static const double SELF_SCHEDULED = 0.1;
 /* The share of the time that waits too small for a row of their own add up to, at most. */
 static const double BRIEF_WAITS = 0.03;
 
+/* Of a column. */
+static const double ONLY_WAITS = 0.05;
+
 /* Threads that take turns have less slack than their sums suggest, so none is wholly innocent. */
 static const double LEAST_GUILT = 0.01;
 
@@ -58,7 +61,10 @@ static void add_cell(struct budget *budget, const struct track *track, const str
     double held_at_work = fmin(working, slowed + (awake > 0 ? off_cpu * working / awake : 0));
 
     budget->work += working - held_at_work;
-    budget->held += cell_held(cell);
+    /* A thread that gets its CPU at times and still only waits is waiting for someone else. */
+    bool only_waits = cell->meetings <= 0 && working < ONLY_WAITS * width_s && slowed <= 0 &&
+                      cell->running > ONLY_WAITS * width_s;
+    budget->held += only_waits ? cell->held[CAUSE_NETWORK] : cell_held(cell);
     budget->held_at_work += held_at_work;
     budget->idle += width_s - working;
     budget->usual_idle += cell->waits.quiet;

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *cause_name(enum cause cause)
 {
@@ -21,6 +22,11 @@ const struct factor_row FACTOR_ROWS[FACTORS] = {
 #include "analysis/factors.def"
 #undef FACTOR
 };
+
+bool site_is_mpi(const struct site *site)
+{
+    return strncmp(site->call, "MPI_", strlen("MPI_")) == 0;
+}
 
 const char *study_keep(struct study *study, const char *text)
 {
@@ -75,11 +81,13 @@ enum run_state study_state(const struct study *study, double now_unix_s)
 {
     /* A block comes every 0.8 s or 0.8% of the run, and a file system may show it late. */
     double patience_s = fmax(5, 0.03 * study->wall_s);
-    if (study->launch_ended || study->complete)
+    if (study->launch_ended)
         return RUN_ENDED;
     if (!study->ranks.count)
         return RUN_STARTING;
-    return now_unix_s - study->start_unix_s - study->wall_s > patience_s ? RUN_SILENT : RUN_RUNNING;
+    if (now_unix_s - study->start_unix_s - study->wall_s <= patience_s)
+        return RUN_RUNNING; /* or between two steps of a script that no launch encloses */
+    return study->complete ? RUN_ENDED : RUN_SILENT;
 }
 
 static void free_workings(struct workings *workings, size_t hosts)

@@ -41,6 +41,8 @@ struct site {
     double time_s;
 };
 
+bool site_is_mpi(const struct site *site);
+
 /* The same, summed over places. */
 struct call_total {
     const char *name;

@@ -44,6 +44,10 @@ static void check_recording(struct study *study)
                            "recording's directory, or they ran without Rubato.",
                            workings->missing_ranks, workings->missing_ranks + study->ranks.count));
     study->complete &= !damage.bytes && !damage.blocks && !workings->missing_ranks;
+    if (workings->confined)
+        warn(study, "confined",
+             memory_copy_text("A process prepared to confine itself with seccomp, so it was not "
+                              "recorded from then until its next exec."));
     if (workings->unplaced_calls)
         warn(study, "unplaced_calls",
              memory_format("%" PRIu64

@@ -47,6 +47,7 @@ enum end_reason {
     END_EXIT = 1,
     END_EXEC = 2,
     END_ABORT = 3,
+    END_CONFINED = 4, /* it may go on, unrecorded */
 };
 
 #define NUMBER(column) uint64_t column;

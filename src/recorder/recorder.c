@@ -33,7 +33,7 @@ static enum end_reason ending; /* what the last block says */
 static void end_thread(void *value)
 {
     struct lane *lane = current_lane;
-    if (!lane)
+    if (!lane || !recorder_is_on())
         return;
     if (value == lane) { /* one more round, so that the program's own destructors are recorded */
         pthread_setspecific(thread_end_key, &thread_end_key);
@@ -67,6 +67,8 @@ static void restart_in_child(void)
     const struct lane *old = current_lane;
     bool within_tap = old && old->guard;
     current_lane = NULL;
+    if (!recorder_is_on())
+        return;
     arena_restart();
     modules_restart();
     lanes_restart();
@@ -225,7 +227,7 @@ static void tick_here(struct occasion *occasion)
 
 void recorder_tick_if_due(void)
 {
-    if (!helper_runs() && !PEEK(ending) && clock_now() >= collector_due() &&
+    if (recorder_is_on() && !helper_runs() && !PEEK(ending) && clock_now() >= collector_due() &&
         identity_is_this_process())
         tick_here(&(struct occasion){0});
 }
@@ -257,9 +259,19 @@ void recorder_flush(enum end_reason reason)
     errno = error;
 }
 
+void recorder_retire(void)
+{
+    if (!recorder_is_on() || !identity_is_this_process())
+        return;
+    recorder_flush(END_CONFINED);
+    helper_stop();
+    PUBLISH(state, OFF);
+    current_lane = NULL;
+}
+
 void recorder_resume(void)
 {
-    if (!PEEK(ending) || !identity_is_this_process())
+    if (!recorder_is_on() || !PEEK(ending) || !identity_is_this_process())
         return;
     tap_leave_state(TAP_FRAME);
     recorder_flush(0);

@@ -41,5 +41,8 @@ void recorder_flush(enum end_reason reason);
 /* Takes that end back, because the process goes on after all. */
 void recorder_resume(void);
 
+/* Ends the recording of this process for good, and makes no more system calls in it. */
+void recorder_retire(void);
+
 /* Flushes for an exit, and finishes the recording if that falls to this process. */
 void recorder_exit(void);

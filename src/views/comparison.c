@@ -163,7 +163,7 @@ void comparison_text(const struct difference *difference, struct text_options op
     fprintf(out, "\n%s%s%s\n", sheet.bold, verdict(words, difference), sheet.plain);
     for (enum part_kind kind = 0; kind < PART_KINDS; kind++)
         print_kind(&sheet, words, difference, kind);
-    if (sheet.study->ranks.count > 1)
+    if (sheet.study->ranks.count > 1 && sheet.study->worlds == 1)
         fprintf(out, "\nCalls and computations are those of rank %s, the busiest.\n",
                 words_rank(sheet.words, difference->ranks[1]));
     if (difference->alterations.count)

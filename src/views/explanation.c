@@ -233,7 +233,8 @@ const char *explain_slowed(struct words *words, const struct slowed *slowed)
     if (!slowed->known)
         return NULL;
     const struct site *site = &words->study->sites.items[slowed->to];
-    const char *where = slowed->is_call
+    const char *where = slowed->is_call && site->kind == CALL_NONE ? "the time between two threads"
+                        : slowed->is_call
                             ? words_format(words, "%s in %s", site->call, words_place(words, site))
                             : words_computation(words, slowed->from, slowed->to);
     if (isnan(slowed->speed))

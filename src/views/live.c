@@ -44,7 +44,7 @@ void live_text(const struct study *study, double now_unix_s, struct text_options
     sheet_wrap(&sheet, "", words_format(&words, "%s %s", status_of(&words, now_unix_s), loss));
     if (study->stuck)
         whereabouts_print(&sheet, "Where");
-    strip_print(&words, options.colour, out);
+    strip_print(&words, sheet.options.width, options.colour, out);
 
     ARRAY(struct finding) findings = {0};
     FOR_EACH (finding, &study->findings)
@@ -68,7 +68,7 @@ static json_t *rank_of(const struct study *study, const struct rank *rank,
                        const struct unfinished *place)
 {
     const struct site *site = place ? &study->sites.items[place->site] : NULL;
-    bool in_mpi = place && place->inside && call_is_mpi(site->kind);
+    bool in_mpi = place && place->inside && site_is_mpi(site);
     return OBJECT(
         {"rank", whole(rank->number)}, {"world", whole(rank->world)},
         {"host", text(study->hosts.items[rank->host])}, {"call", text(in_mpi ? site->call : NULL)},

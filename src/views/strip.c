@@ -5,7 +5,9 @@
 #include <math.h>
 
 enum {
-    SLICES = 64,
+    MOST_SLICES = 64,
+    FEWEST_SLICES = 16,
+    LABEL = 12,
     MOST_ROWS = 8
 };
 
@@ -51,22 +53,23 @@ static const char *label_of(struct words *words, size_t first, size_t end)
                         words_rank(words, first), words_rank(words, end - 1));
 }
 
-void strip_print(struct words *words, bool colour, FILE *out)
+void strip_print(struct words *words, size_t width, bool colour, FILE *out)
 {
     const struct study *study = words->study;
+    int slices = (int)lesser(MOST_SLICES, greater(FEWEST_SLICES, advance(LABEL, width)));
     size_t ranks = study->ranks.count;
     if (!ranks || !(study->wall_s > 0))
         return;
     size_t per_row = (ranks + MOST_ROWS - 1) / MOST_ROWS;
     const char *end = words_moment(words, study->wall_s);
-    fprintf(out, "\n%-12s0%*s\n", "", SLICES - 1, end);
+    fprintf(out, "\n%-12s0%*s\n", "", slices - 1, end);
     for (size_t first = 0; first < ranks; first += per_row) {
         size_t last = lesser(first + per_row, ranks);
         fprintf(out, "%-11s ", label_of(words, first, last));
-        for (int slice = 0; slice < SLICES; slice++)
+        for (int slice = 0; slice < slices; slice++)
             print_slice(study, first, last,
-                        (struct interval){study->wall_s * slice / SLICES,
-                                          study->wall_s * (slice + 1) / SLICES},
+                        (struct interval){study->wall_s * slice / slices,
+                                          study->wall_s * (slice + 1) / slices},
                         colour, out);
         fputc('\n', out);
     }

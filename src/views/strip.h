@@ -5,4 +5,4 @@
 
 #include <stdio.h>
 
-void strip_print(struct words *words, bool colour, FILE *out);
+void strip_print(struct words *words, size_t width, bool colour, FILE *out);

@@ -144,7 +144,7 @@ void text_report(const struct study *study, struct text_options options, FILE *o
         fputc('\n', out);
     FOR_EACH (warning, &study->warnings)
         sheet_wrap(&sheet, "Warning: ", words_format(&words, "%s", warning->message));
-    strip_print(&words, options.colour, out);
+    strip_print(&words, sheet.options.width, options.colour, out);
     print_time(&sheet);
     print_sites(&sheet);
     words_free(&words);

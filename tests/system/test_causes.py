@@ -19,6 +19,8 @@ def test_a_busy_process_is_named_with_its_rank_and_line(mpi, build):
     truth = {}
     command = mpi.launch(2, *stepper(build, mpi, "compute"))
     finding = disturbed(command, lambda: truth.update(noise("cpu"))).finding("preempted")
+    if truth["cpu_s"] < 0.45 * truth["duration_s"]:
+        pytest.skip("some other process was busy on that CPU too")
     assert 1 in finding["ranks"]
     assert (finding["culprit"]["name"], finding["culprit"]["pid"]) == ("rubato-noise", truth["pid"])
     assert [site["line"] for site in finding["sites"]] == [line_of(SOURCE, "meet")] * 2

@@ -14,7 +14,7 @@ SOURCE = "mpi/tunable.c"
 
 @pytest.fixture(scope="module")
 def job(openmpi, build, record, tmp_path_factory):
-    def job(*flags, work=2, size=1000, **keywords):
+    def job(*flags, work=20, size=1000, **keywords):
         command = openmpi.launch(2, build(SOURCE, *flags, mpi=openmpi), work, size)
         return record(command, cwd=tmp_path_factory.mktemp("job"), **keywords).directory
 
@@ -28,7 +28,7 @@ def usual(job):
 
 @pytest.fixture(scope="module")
 def heavier(job):
-    return job(work=100)
+    return job(work=150)
 
 
 def diff(*words):
@@ -68,12 +68,26 @@ def test_larger_messages_are_mpi_with_their_bytes(job, usual):
 
 
 def test_sites_match_across_a_rebuild(job, usual):
-    result = diff(usual, job("-DSHIFT", work=100))
+    result = diff(usual, job("-DSHIFT", work=150))
     part = largest(result)
     assert (part["kind"], part["count"]) == ("compute", [40, 40])
     assert part["sites"][1]["line"] > 500
     (module,) = [change for change in result["changed"] if change["what"] == "module"]
     assert [Path(path).name for path in module["values"]] == ["tunable"] * 2
+
+
+def test_each_launch_of_a_script_is_compared(openmpi, build, record):
+    def script(work):
+        launch = openmpi.launch(2, build(SOURCE, mpi=openmpi), work, 8)
+        return record(["sh", "-c", '"$@"; "$@"', "sh", *launch]).directory
+
+    part = largest(diff(script(20), script(100)))
+    assert (part["kind"], part["count"]) == ("compute", [80, 80])
+
+
+def test_a_limit_never_passes_a_run_that_failed(record):
+    runs = [record(["expr", word], status=None).directory for word in "10"]
+    assert "exited with 1" in rubato("diff", *runs, "--fail-above=9s", status=1).stderr
 
 
 def test_a_limit_fails_a_slower_run_alone(usual, heavier):

@@ -47,3 +47,14 @@ def test_forbidden_counters_are_explained_and_the_rest_is_recorded(build):
     assert count_of(outcome, "pthread_barrier_wait") == 300
     assert "container's policy" in outcome["run"]["counters_missing"]
     assert "container's policy" in rubato("report", "out").stdout
+
+
+def test_a_program_that_confines_itself_is_left_alone(build):
+    Path("text").write_text("word\n" * 100_000)
+    command = build("guest/confined.c"), "text"
+    if run(command, status=None).returncode:
+        pytest.skip("this kernel has no seccomp filters")
+    preloaded = {"LD_PRELOAD": LIBRARY, "RUBATO_OUTPUT": "unnamed"}
+    for result in run(command, preloaded), rubato("run", "-o", "out", "--", *command):
+        assert result.stdout == Path("text").read_text()
+    assert "confined" in warnings_of(report("out"))

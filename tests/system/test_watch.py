@@ -69,6 +69,7 @@ def test_a_cycle_in_a_communicator_with_other_numbers_is_a_deadlock_on_the_scree
         ("skip", [0, 1, 2], [], [0, 1]),
         ("tags", [0, 1], [], []),
         ("polls", [0, 1], [2], []),
+        ("late", [0, 2], [1], []),
     ],
 )
 def test_waits_are_followed(hung, openmpi, way, ranks, waiting_for, deadlock):

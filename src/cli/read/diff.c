@@ -59,7 +59,8 @@ static const struct argp_option OPTIONS[] = {
     {"all", 'a', NULL, 0, "List every part, not only the largest"},
     {"json", JSON_KEY, NULL, 0, "Print everything as JSON"},
     {"fail-above", LIMIT_KEY, "LIMIT", 0,
-     "Exit with 1 if AFTER is slower by more than this, as in 5% or 30s, or is incomplete"},
+     "Exit with 1 if AFTER is slower by more than this, as in 5% or 30s, is incomplete, or exited "
+     "otherwise"},
     {"forgive-disturbances", FORGIVE_KEY, NULL, 0, "Leave their time out of that test"},
     {0},
 };
@@ -79,6 +80,9 @@ static int judge(const struct diff *diff, const struct difference *difference)
     if (!before->complete || !after->complete)
         return command_message("%s is incomplete, so its time cannot be held to a limit",
                                diff->directories[before->complete]);
+    if (after->exit_status != before->exit_status)
+        return command_message("%s exited with %d, not %d, so its time cannot be held to a limit",
+                               diff->directories[1], after->exit_status, before->exit_status);
     double delta_s = after->wall_s - before->wall_s -
                      (diff->forgives ? difference->kinds_s[PART_DISTURBANCE] : 0);
     double percent = 100 * delta_s / before->wall_s;

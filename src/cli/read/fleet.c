@@ -88,6 +88,8 @@ static void visit(struct survey *survey, FTS *walk, FTSENT *entry)
                entry->fts_info == FTS_ERR) {
         error_set(&error, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
         pass_over(survey, &error);
+    } else if (entry->fts_info == FTS_SL && is_recording(entry->fts_path)) {
+        fts_set(walk, entry, FTS_FOLLOW);
     } else if (entry->fts_level == FTS_ROOTLEVEL && entry->fts_info != FTS_DP) {
         error_set(&error, "%s is not a directory", entry->fts_path);
         pass_over(survey, &error);

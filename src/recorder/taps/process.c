@@ -12,6 +12,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define EXIT(symbol)                     \
@@ -79,8 +80,7 @@ EXEC_LIST(execl, execve, false)
 EXEC_LIST(execle, execve, true)
 EXEC_LIST(execlp, execvpe, false)
 
-/* The parent ends inside libc, past every tap, and the child's standard descriptors change there.
- */
+/* The parent ends inside libc, past every tap, and the child's descriptors change there. */
 TAP int daemon(int nochdir, int noclose)
 {
     recorder_exit();
@@ -110,3 +110,14 @@ TAP int dlclose(void *handle)
 
 ALONE(unshare, (a1 & (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)))
 ALONE(setns, true)
+
+/*
+ * A seccomp filter may kill the program for any system call of the recorder's. Filters are also
+ * installed by a raw system call, but an ordinary user's must follow PR_SET_NO_NEW_PRIVS.
+ */
+WORD_TAP(prctl, 6)
+{
+    if ((int)a1 == PR_SET_SECCOMP || (int)a1 == PR_SET_NO_NEW_PRIVS)
+        recorder_retire();
+    return FORWARD_TO_LIBC("prctl");
+}

@@ -68,6 +68,15 @@ static void two_poll(void)
         MPI_Iprobe(2, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
+/* Rank 2 leaves the reduction at once, so it does not wait for rank 0 in a cycle. */
+static void one_is_late_for_a_reduction(void)
+{
+    if (rank == 1)
+        stay_away();
+    MPI_Reduce(&rank, &word, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static const struct way {
     const char *name;
     void (*hang)(void);
@@ -78,6 +87,7 @@ static const struct way {
             {"skip", one_skips_a_collective},
             {"tags", tags_differ},
             {"polls", two_poll},
+            {"late", one_is_late_for_a_reduction},
             {0}};
 
 int main(int argc, char **argv)
