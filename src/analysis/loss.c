@@ -44,6 +44,13 @@ struct budget {
     double spinning;   /* the part of `idle` in calls on the CPU */
 };
 
+/* A thread that gets its CPU at times, and still only waits, is waiting for someone else. */
+static bool only_waits(const struct cell *cell, double width_s)
+{
+    return cell->meetings <= 0 && cell->computing + cell->io < ONLY_WAITS * width_s &&
+           cell->running > ONLY_WAITS * width_s && cell->held[CAUSE_NETWORK] <= 0;
+}
+
 static void add_cell(struct budget *budget, const struct track *track, const struct cell *cell,
                      double width_s)
 {
@@ -61,10 +68,7 @@ static void add_cell(struct budget *budget, const struct track *track, const str
     double held_at_work = fmin(working, slowed + (awake > 0 ? off_cpu * working / awake : 0));
 
     budget->work += working - held_at_work;
-    /* A thread that gets its CPU at times and still only waits is waiting for someone else. */
-    bool only_waits = cell->meetings <= 0 && working < ONLY_WAITS * width_s && slowed <= 0 &&
-                      cell->running > ONLY_WAITS * width_s;
-    budget->held += only_waits ? cell->held[CAUSE_NETWORK] : cell_held(cell);
+    budget->held += only_waits(cell, width_s) ? 0 : cell_held(cell);
     budget->held_at_work += held_at_work;
     budget->idle += width_s - working;
     budget->usual_idle += cell->waits.quiet;
@@ -172,8 +176,11 @@ static void share_out(struct workings *workings, struct columns columns,
         guilt += guilt_of(&budgets[i], busiest);
     for (size_t i = 0; i < workings->tracks.count; i++) {
         double own_s = lost_s * guilt_of(&budgets[i], busiest) / guilt;
-        for (size_t column = columns.first; budgets[i].held > 0 && column < columns.end; column++)
-            workings->tracks.items[i].cells[column].cost = (float)fmin(1, own_s / budgets[i].held);
+        for (size_t column = columns.first; budgets[i].held > 0 && column < columns.end; column++) {
+            struct cell *cell = &workings->tracks.items[i].cells[column];
+            if (!only_waits(cell, workings->grid.width_s))
+                cell->cost = (float)fmin(1, own_s / budgets[i].held);
+        }
     }
 }
 

@@ -96,6 +96,19 @@ TEST(test_a_loss_goes_to_the_rank_without_slack)
     assert_string_equal(study->warnings.items[0].kind, "harmless");
 }
 
+static struct conditions noise_on_a_long_wait(size_t rank, double time_s)
+{
+    return (struct conditions){.queued = rank == 1 && time_s > 1 && time_s < 2 ? 0.5 : 0,
+                               .extra_latency = rank == 0};
+}
+
+TEST(test_noise_on_a_rank_that_waits_for_another_in_mpi_costs_nothing)
+{
+    study_job((struct simulation){2, .steps = 1, .work_s = 0.01, .latency_s = 2},
+              noise_on_a_long_wait);
+    assert_int_equal(study->findings.count, 0);
+}
+
 TEST(test_a_quota_is_throttling)
 {
     run(JOB, (struct plant){1 << 0, {1, 3}, {.throttled = 0.4}});
@@ -281,6 +294,7 @@ int main(void)
         study_test(test_small_losses_on_one_rank_after_another_add_up),
         study_test(test_a_loss_goes_to_the_rank_without_slack),
         study_test(test_one_long_stall_is_a_change),
+        study_test(test_noise_on_a_rank_that_waits_for_another_in_mpi_costs_nothing),
         study_test(test_a_quota_is_throttling),
         study_test(test_the_hypervisor_steals),
         study_test(test_a_stop_is_named),
