@@ -88,6 +88,17 @@ static int is_ours(const struct dirent *entry)
            (strcmp(suffix, BLOCKS_SUFFIX) == 0 || strcmp(entry->d_name, CLAIM_FILE) == 0);
 }
 
+bool recording_is_at(const char *directory)
+{
+    DIR *listing = opendir(directory);
+    bool found = false;
+    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
+        found = is_ours(entry);
+    if (listing)
+        closedir(listing);
+    return found;
+}
+
 static bool list_files(struct recording *recording, struct error *error)
 {
     struct dirent **entries;

@@ -18,6 +18,9 @@ struct damage {
     uint64_t blocks; /* that are malformed, or missing from a writer's sequence */
 };
 
+/* Whether the directory has any of the files of a recording. */
+bool recording_is_at(const char *directory);
+
 /* Null if the directory is no recording, cannot be read, has a newer format or is past a limit. */
 struct recording *recording_open(const char *directory, struct error *error);
 void recording_close(struct recording *recording);

@@ -110,6 +110,8 @@ def test_a_limit_never_passes_a_run_that_was_cut_short(usual):
 def test_a_fleet_is_found_below_a_directory_and_counts_each_job_once(usual, heavier):
     shutil.copytree(usual, "store/ann/1.rubato")
     shutil.copytree(heavier, "store/bob/2.rubato")
+    os.remove("store/bob/2.rubato/run.id")
+    os.symlink("bob/2.rubato", "store/link")
     result = rubato("fleet", "store", "store/bob/2.rubato", "absent", "--json")
     fleet = json.loads(result.stdout)
     assert (fleet["jobs"], fleet["unread"], fleet["hosts"][0]["jobs"]) == (2, 1, 2)

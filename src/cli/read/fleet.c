@@ -2,7 +2,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "cli/read/operand.h"
-#include "format/append.h"
 #include "views/league.h"
 
 #include <fts.h>
@@ -65,20 +64,11 @@ static void pass_over(struct survey *survey, const struct error *error)
         command_message("%s", error->message);
 }
 
-static bool is_recording(const char *directory)
-{
-    char *claim = memory_format("%s/" CLAIM_FILE, directory);
-    struct stat status;
-    bool found = stat(claim, &status) == 0;
-    free(claim);
-    return found;
-}
-
 static void visit(struct survey *survey, FTS *walk, FTSENT *entry)
 {
     struct error error;
     if (entry->fts_info == FTS_D) {
-        bool found = is_recording(entry->fts_path);
+        bool found = recording_is_at(entry->fts_path);
         uint64_t inode = hash_bytes(&entry->fts_ino, sizeof entry->fts_ino, entry->fts_dev);
         if (found && index_add(&survey->seen, inode) == survey->recordings.count)
             *ARRAY_ADD(&survey->recordings) = memory_copy_text(entry->fts_path);
@@ -88,7 +78,7 @@ static void visit(struct survey *survey, FTS *walk, FTSENT *entry)
                entry->fts_info == FTS_ERR) {
         error_set(&error, "cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
         pass_over(survey, &error);
-    } else if (entry->fts_info == FTS_SL && is_recording(entry->fts_path)) {
+    } else if (entry->fts_info == FTS_SL && recording_is_at(entry->fts_path)) {
         fts_set(walk, entry, FTS_FOLLOW);
     } else if (entry->fts_level == FTS_ROOTLEVEL && entry->fts_info != FTS_DP) {
         error_set(&error, "%s is not a directory", entry->fts_path);
