@@ -313,7 +313,7 @@ static void read_member(struct catalogue *catalogue, struct member *member)
 {
     struct study *study = catalogue->study;
     struct stream stream;
-    recording_read(study->workings->recording, BLOCK_PROCESS, member->writer, &stream);
+    recording_read_process(study->workings->recording, member->writer, EXTENT_NO_WINDOWS, &stream);
     struct numbering numbering = {member, &stream.tables};
     member->first_track = study->workings->tracks.count;
     track_for(study, member, 0);

@@ -24,8 +24,8 @@ struct grid grid_for(double start_unix_s, double wall_s, size_t rows)
 
 static size_t column_at(const struct grid *grid, double time_s)
 {
-    return (size_t)fmin(fmax(0, (time_s - grid->origin_s) / grid->width_s),
-                        (double)grid->columns - 1);
+    double column = (time_s - grid->origin_s) / grid->width_s;
+    return !(column > 0) ? 0 : column < (double)grid->columns ? (size_t)column : grid->columns - 1;
 }
 
 struct columns grid_columns(const struct grid *grid, struct interval when)

@@ -291,7 +291,7 @@ void timeline_read(struct study *study)
     }
     FOR_EACH (member, &workings->members) {
         struct stream stream;
-        recording_read(workings->recording, BLOCK_PROCESS, member->writer, &stream);
+        recording_read_process(workings->recording, member->writer, EXTENT_NO_USAGES, &stream);
         backdate_queue_time(member, &stream.tables);
         backdate_throttling(&stream.tables);
         read_windows(study, member, &stream);

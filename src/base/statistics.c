@@ -92,7 +92,9 @@ double samples_mean_below(const sample_list *samples, double limit)
 
 double interval_overlap(struct interval a, struct interval b)
 {
-    return fmax(0, fmin(a.end, b.end) - fmax(a.start, b.start));
+    /* fmin and fmax are calls, and this is the innermost step of the analysis. */
+    double overlap = (a.end < b.end ? a.end : b.end) - (a.start > b.start ? a.start : b.start);
+    return overlap > 0 ? overlap : 0;
 }
 
 double interval_likeness(struct interval a, struct interval b)

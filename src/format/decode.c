@@ -10,6 +10,7 @@ struct input {
     bool malformed;
     uint64_t room; /* bytes left for rows */
     bool too_large;
+    enum extent extent;
 };
 
 static inline uint64_t take_number(struct input *input)
@@ -59,6 +60,28 @@ static union value *add_row(struct rows *rows, const union value *blank, size_t 
     return memcpy((char *)rows->items + rows->count++ * size, blank, size);
 }
 
+static bool is_wanted(const struct input *input, const struct schema *schema)
+{
+    if (schema->offset == offsetof(struct tables, usage))
+        return input->extent == EXTENT_ALL;
+    bool is_bulk = schema->offset == offsetof(struct tables, window) ||
+                   schema->offset == offsetof(struct tables, activity);
+    return !is_bulk || input->extent != EXTENT_NO_WINDOWS;
+}
+
+/* Each number ends in a byte whose top bit is clear, and those can be counted eight at a time. */
+static void skip_numbers(struct input *input, uint64_t count)
+{
+    for (uint64_t word; count > sizeof word && (size_t)(input->end - input->at) >= sizeof word;
+         input->at += sizeof word) {
+        memcpy(&word, input->at, sizeof word);
+        count -= (~word >> 7 & 0x0101010101010101U) * 0x0101010101010101U >> 56;
+    }
+    for (; count && input->at < input->end; input->at++)
+        count -= *input->at < 0x80;
+    input->malformed |= count > 0;
+}
+
 static void take_table(struct input *input, struct tables *tables)
 {
     const struct schema *schema = schema_numbered(take_number(input));
@@ -71,6 +94,10 @@ static void take_table(struct input *input, struct tables *tables)
     if (input->malformed || input->too_large)
         return;
     input->room -= count * size;
+    if (schema && !texts && !is_wanted(input, schema)) {
+        skip_numbers(input, count * (uint64_t)__builtin_popcountll(present));
+        return;
+    }
 
     union value blank[64] = {0};
     for (size_t column = 0; schema && column < schema->columns; column++) {
@@ -95,12 +122,14 @@ static void take_table(struct input *input, struct tables *tables)
     }
 }
 
-static bool adds_up(const struct tables *tables, const struct tables *before)
+static bool adds_up(const struct tables *tables, const struct tables *before, enum extent extent)
 {
     size_t activities = tables->activity.count - before->activity.count;
     for (size_t i = before->window.count; i < tables->window.count; i++)
         if (__builtin_sub_overflow(activities, tables->window.items[i].activities, &activities))
             return false;
+    if (extent != EXTENT_ALL)
+        return activities == 0;
     size_t usages = tables->usage.count - before->usage.count;
     for (size_t i = before->activity.count; i < tables->activity.count; i++)
         if (__builtin_sub_overflow(usages, tables->activity.items[i].usages, &usages))
@@ -114,23 +143,35 @@ static void keep_rows(struct tables *tables, struct tables *kept)
         rows_of(tables, &SCHEMAS[i])->count = rows_of(kept, &SCHEMAS[i])->count;
 }
 
-enum decoding tables_decode_within(const uint8_t *bytes, size_t size, struct tables *tables,
-                                   uint64_t *room)
+static enum decoding decode(const uint8_t *bytes, size_t size, enum extent extent,
+                            struct tables *tables, uint64_t *room)
 {
     struct tables before = *tables;
-    struct input input = {bytes, bytes + size, .room = *room};
+    struct input input = {bytes, bytes + size, .room = *room, .extent = extent};
     while (input.at < input.end && !input.malformed && !input.too_large)
         take_table(&input, tables);
     *room = input.room;
-    if (!input.malformed && !input.too_large && adds_up(tables, &before))
+    if (!input.malformed && !input.too_large && adds_up(tables, &before, extent))
         return DECODED;
     keep_rows(tables, &before);
     return input.too_large ? TOO_LARGE : MALFORMED;
 }
 
+enum decoding tables_decode_within(const uint8_t *bytes, size_t size, struct tables *tables,
+                                   uint64_t *room)
+{
+    return decode(bytes, size, EXTENT_ALL, tables, room);
+}
+
+bool tables_decode_part(const uint8_t *bytes, size_t size, enum extent extent,
+                        struct tables *tables)
+{
+    return decode(bytes, size, extent, tables, &(uint64_t){UINT64_MAX}) == DECODED;
+}
+
 bool tables_decode(const uint8_t *bytes, size_t size, struct tables *tables)
 {
-    return tables_decode_within(bytes, size, tables, &(uint64_t){UINT64_MAX}) == DECODED;
+    return tables_decode_part(bytes, size, EXTENT_ALL, tables);
 }
 
 void tables_clear(struct tables *tables)

@@ -16,11 +16,14 @@ enum decoding {
     TOO_LARGE,
 };
 
-/* The same, but takes the memory for the rows out of `*room` bytes, and stops before it runs out.
- */
+/* The same, but takes the rows' memory out of `*room` bytes, and stops before it runs out. */
 enum decoding tables_decode_within(const uint8_t *bytes, size_t size, struct tables *tables,
                                    uint64_t *room);
 
 /* Removes the rows and keeps their memory. */
 void tables_clear(struct tables *tables);
 void tables_free(struct tables *tables);
+
+/* `tables_decode` without the tables that the extent leaves out. */
+bool tables_decode_part(const uint8_t *bytes, size_t size, enum extent extent,
+                        struct tables *tables);

@@ -165,13 +165,14 @@ size_t recording_writers(const struct recording *recording, enum block_kind kind
     return recording->writers[kind].count;
 }
 
-static bool read_block(int descriptor, const struct place *place, struct stream *stream)
+static bool read_block(int descriptor, const struct place *place, enum extent extent,
+                       struct stream *stream)
 {
     const struct block *block = &place->block;
     uint8_t *bytes = memory_resize(NULL, block->size, 1);
     *ARRAY_ADD(&stream->buffers) = bytes;
     if (pread(descriptor, bytes, block->size, place->offset) != (ssize_t)block->size ||
-        !tables_decode(bytes, block->size, &stream->tables))
+        !tables_decode_part(bytes, block->size, extent, &stream->tables))
         return false;
 
     nanoseconds start = block->start_ns;
@@ -184,8 +185,8 @@ static bool read_block(int descriptor, const struct place *place, struct stream 
     return true;
 }
 
-void recording_read(struct recording *recording, enum block_kind kind, size_t writer,
-                    struct stream *stream)
+static void read_writer(struct recording *recording, enum block_kind kind, size_t writer,
+                        enum extent extent, struct stream *stream)
 {
     struct writer *source = &recording->writers[kind].items[writer];
     nanoseconds start = source->places.items[0].block.start_ns;
@@ -193,13 +194,25 @@ void recording_read(struct recording *recording, enum block_kind kind, size_t wr
     int descriptor = open(source->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     FOR_EACH (place, &source->places) {
         stream->tables.end.count = 0;
-        if (!place->unreadable && !read_block(descriptor, place, stream)) {
+        if (!place->unreadable && !read_block(descriptor, place, extent, stream)) {
             place->unreadable = true;
             recording->damage.blocks++;
         }
     }
     if (descriptor >= 0)
         close(descriptor);
+}
+
+void recording_read(struct recording *recording, enum block_kind kind, size_t writer,
+                    struct stream *stream)
+{
+    read_writer(recording, kind, writer, EXTENT_ALL, stream);
+}
+
+void recording_read_process(struct recording *recording, size_t writer, enum extent extent,
+                            struct stream *stream)
+{
+    read_writer(recording, BLOCK_PROCESS, writer, extent, stream);
 }
 
 void stream_free(struct stream *stream)

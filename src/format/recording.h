@@ -45,4 +45,8 @@ struct stream {
  */
 void recording_read(struct recording *recording, enum block_kind kind, size_t writer,
                     struct stream *stream);
+/* The same for a process, and quicker for a lesser extent. */
+void recording_read_process(struct recording *recording, size_t writer, enum extent extent,
+                            struct stream *stream);
+
 void stream_free(struct stream *stream);

@@ -67,3 +67,10 @@ struct tables {
 #include "format/tables.def"
 #undef TABLE
 };
+
+/* How much to read: nearly all rows are in the three tables of windows. */
+enum extent {
+    EXTENT_ALL,
+    EXTENT_NO_USAGES,
+    EXTENT_NO_WINDOWS, /* nor activities or usages */
+};

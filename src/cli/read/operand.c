@@ -2,8 +2,17 @@
 
 #include "format/newest.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* Each process's rows are read into the memory that the last one's left, so it is not given back.
+ */
+__attribute__((constructor)) static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
 
 void operand_take(const char **directory, const char *argument, struct argp_state *state)
 {

@@ -33,6 +33,25 @@ TEST(test_the_example_of_the_manual_is_what_gets_written)
     assert_memory_equal(buffer, expected, sizeof expected);
 }
 
+TEST(test_a_lesser_extent_leaves_out_its_tables_and_nothing_else)
+{
+    for (uint64_t round = 0; round < 500; round++) {
+        uint64_t seed = round;
+        struct tables written = random_tables(&seed, round % 20), read = {0}, seen = {0};
+        size_t size = block_encode(&(struct block){0}, &written, buffer, sizeof buffer);
+        enum extent extent = round % 2 ? EXTENT_NO_USAGES : EXTENT_NO_WINDOWS;
+        assert_true(tables_decode_part(buffer + BLOCK_HEADER_SIZE, size - BLOCK_HEADER_SIZE, extent,
+                                       &read));
+        written.usage.count = 0;
+        if (extent == EXTENT_NO_WINDOWS)
+            written.window.count = written.activity.count = 0;
+        assert_rows_follow(&read, &written, &seen);
+        assert_no_more_rows(&read, &seen);
+        tables_free(&written);
+        tables_free(&read);
+    }
+}
+
 TEST(test_random_tables_come_back_as_they_were)
 {
     for (uint64_t round = 0; round < 500; round++) {
@@ -152,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_example_of_the_manual_is_what_gets_written),
+        cmocka_unit_test(test_a_lesser_extent_leaves_out_its_tables_and_nothing_else),
         cmocka_unit_test(test_random_tables_come_back_as_they_were),
         cmocka_unit_test(test_a_block_that_does_not_fit_writes_nothing_past_the_buffer),
         cmocka_unit_test(test_any_flipped_bit_or_missing_byte_is_noticed),
