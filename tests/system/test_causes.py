@@ -11,6 +11,7 @@ import pytest
 import quota
 from disturbed import CPUS, DISTURBED_S, RECORDING, disturbed, noise, pid_of, stepper
 from harness import line_of, rubato
+from watching import cpu_times
 
 SOURCE = "mpi/stepper.c"
 
@@ -18,9 +19,11 @@ SOURCE = "mpi/stepper.c"
 def test_a_busy_process_is_named_with_its_rank_and_line(mpi, build):
     truth = {}
     command = mpi.launch(2, *stepper(build, mpi, "compute"))
-    finding = disturbed(command, lambda: truth.update(noise("cpu"))).finding("preempted")
-    if truth["cpu_s"] < 0.45 * truth["duration_s"]:
-        pytest.skip("some other process was busy on that CPU too")
+    before = cpu_times()
+    outcome = disturbed(command, lambda: truth.update(noise("cpu")))
+    if any(now - before.get(pid, now) > 0.2 for pid, now in cpu_times().items()):
+        pytest.skip("another process was busy too, and may rightly be the culprit")
+    finding = outcome.finding("preempted")
     assert 1 in finding["ranks"]
     assert (finding["culprit"]["name"], finding["culprit"]["pid"]) == ("rubato-noise", truth["pid"])
     assert [site["line"] for site in finding["sites"]] == [line_of(SOURCE, "meet")] * 2

@@ -1,6 +1,8 @@
 """Looks at running processes from outside, through /proc and their recordings."""
 
 import json
+import contextlib
+import os
 import time
 from pathlib import Path
 
@@ -21,6 +23,17 @@ def so_far(directory):
     """The report of a recording that may not exist yet."""
     result = rubato("report", directory, "--json", status=None)
     return json.loads(result.stdout) if result.returncode == 0 else {"unfinished": [], "calls": []}
+
+
+def cpu_times():
+    """The seconds of CPU time of every process but this one, by pid."""
+    times = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
+            times[int(folder.name)] = sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK")
+    del times[os.getpid()]
+    return times
 
 
 def wait_until(condition):
