@@ -163,7 +163,7 @@ SETS = {
         Program("lammps-growing", lammps(2, 1000, 16, SHRINK), 2, ()),
         Program("lammps-uneven", lammps(2, 1400, 16, UNEVEN), 2, ()),
     ],
-    # The reported figures come from these. One whose failure leads to a change moves to the others.
+    # The reported figures come from these.
     "held-out": [
         Program("espresso", espresso(2, 5), 2, ON_CPU),
         Program("phyml", phyml, 2, ON_CPU),

@@ -190,7 +190,7 @@ static void read_windows(struct study *study, const struct member *member,
     struct credit *credits = memory_zeroed(member->lanes.count, sizeof *credits);
     double room_s = 2 * study->wall_s + 1;
     struct interval shutdown = shutdown_of(workings, member, &stream->tables);
-    const struct activity_row *activity = stream->tables.activity.items;
+    size_t next = 0; /* activity */
     for (size_t i = 0; i < stream->tables.window.count; i++) {
         const struct window_row *window = &stream->tables.window.items[i];
         double start = member_time(member, stream->window_starts.items[i]);
@@ -198,11 +198,12 @@ static void read_windows(struct study *study, const struct member *member,
         /* Only made-up windows overlap, or name a lane twice, and they could take for ever. */
         if ((room_s -= when.end - when.start) < 0 ||
             window->activities > member->lanes.count + LANES_UNDESCRIBED) {
-            activity += window->activities;
+            next += window->activities;
             continue;
         }
         add_host_load(workings, member->host, when, window);
-        for (uint64_t left = window->activities; left; left--, activity++) {
+        for (uint64_t left = window->activities; left; left--) {
+            const struct activity_row *activity = &stream->tables.activity.items[next++];
             struct track *track = member_track(study, member, activity->lane);
             if (!track)
                 continue;

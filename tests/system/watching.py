@@ -1,7 +1,7 @@
 """Looks at running processes from outside, through /proc and their recordings."""
 
-import json
 import contextlib
+import json
 import os
 import time
 from pathlib import Path
