@@ -33,9 +33,13 @@ def test_a_busy_process_is_named_with_its_rank_and_line(mpi, build):
 @pytest.mark.parametrize("waiting", [[], ["polling"]], ids=["blocking", "polling"])
 def test_a_stop_costs_its_length_and_the_waiting_rank_is_its_victim(openmpi, build, waiting):
     command = openmpi.launch(2, *stepper(build, openmpi, "compute", *waiting))
-    finding = disturbed(command, lambda: noise("stop")).finding("stopped")
+    outcome = disturbed(command, lambda: noise("stop"))
+    finding = outcome.finding("stopped")
     assert (finding["ranks"], finding["victims"]) == ([1], 1)
-    assert finding["lost_s"] == pytest.approx(finding["evidence"]["held_s"], rel=0.3)
+    held_s = finding["evidence"]["held_s"]
+    # On a busy machine the stop shares its loss with what held the other rank up meanwhile.
+    others_s = outcome.report["lost_s"] + outcome.report["minor_lost_s"] - finding["lost_s"]
+    assert 0.7 * held_s - others_s <= finding["lost_s"] <= 1.3 * held_s
 
 
 def test_a_cpu_quota_is_throttling(openmpi, build):
