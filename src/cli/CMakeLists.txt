@@ -1,5 +1,5 @@
-# `rubato` starts once per rank, so it links libc alone. The subcommands that read a recording
-# live in a second program, which it executes.
+# `rubato` starts once per rank, so it links libc alone. Each other folder is a program with
+# libraries of its own, which `rubato` executes.
 file(GLOB frame CONFIGURE_DEPENDS *.c)
 
 function(add_program target folder)
@@ -16,10 +16,16 @@ add_program(rubato-launch launch base format machine)
 set_target_properties(rubato-launch PROPERTIES OUTPUT_NAME rubato)
 install(TARGETS rubato-launch RUNTIME DESTINATION bin)
 
-if(NOT RUBATO_RECORDER_ONLY)
-  pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
-  add_program(rubato-read read base format analysis views PkgConfig::CURSES pthread)
-  set_target_properties(rubato-read PROPERTIES
+function(add_part folder)
+  add_program(rubato-${folder} ${folder} ${ARGN})
+  set_target_properties(rubato-${folder} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/rubato)
-  install(TARGETS rubato-read RUNTIME DESTINATION libexec/rubato)
+  install(TARGETS rubato-${folder} RUNTIME DESTINATION libexec/rubato)
+endfunction()
+
+if(NOT RUBATO_RECORDER_ONLY)
+  file(GLOB parts CONFIGURE_DEPENDS */part.cmake)
+  foreach(part ${parts})
+    include(${part})
+  endforeach()
 endif()

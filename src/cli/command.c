@@ -36,8 +36,7 @@ char *command_part(const char *part)
     char *prefix = realpath("/proc/self/exe", NULL);
     if (!prefix)
         exit(command_message("cannot find where Rubato is installed: /proc/self/exe: %m"));
-    for (int levels = strcmp(text_basename(prefix), text_basename(READER_PART)) ? 2 : 3; levels;
-         levels--) {
+    for (int levels = command_run ? 2 : 3; levels; levels--) {
         char *slash = strrchr(prefix, '/');
         if (slash)
             *slash = '\0';

@@ -8,13 +8,15 @@ enum {
 };
 
 #define RECORDER_PART "lib/librubato.so"
-#define READER_PART "libexec/rubato/rubato-read"
+#define PROGRAM_PART "libexec/rubato/rubato-" /* followed by a folder of cli/ */
+#define READER_PART PROGRAM_PART "read"
 
 /*
- * `argv[0]` is "rubato NAME", and the result is the exit status. They are weak because each of
- * the two programs has only its own.
+ * `argv[0]` is "rubato NAME", and the result is the exit status. They are weak because each
+ * program has only its own.
  */
-#define COMMAND(name, summary) __attribute__((weak)) int command_##name(int argc, char **argv);
+#define COMMAND(name, program, summary) \
+    __attribute__((weak)) int command_##name(int argc, char **argv);
 #include "cli/commands.def"
 #undef COMMAND
 

@@ -1,4 +1,4 @@
-/* Picks the subcommand, and hands it to the other program if this one does not have it. */
+/* Picks the subcommand, and hands it to another program if this one does not have it. */
 #include "base/array.h"
 #include "base/memory.h"
 #include "cli/command.h"
@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 static const struct command {
-    const char *name, *summary;
+    const char *name, *part, *summary;
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
-#define COMMAND(name, summary) {#name, summary, command_##name},
+#define COMMAND(name, program, summary) {#name, PROGRAM_PART #program, summary, command_##name},
 #include "cli/commands.def"
 #undef COMMAND
 };
@@ -38,14 +38,14 @@ static void exit_exhausted(void)
     _exit(EXIT_FAILURE);
 }
 
-static int hand_over(char **argv)
+static int hand_over(const struct command *command, char **argv)
 {
-    if (command_report)
+    if (!command_run)
         return command_message("`%s` must be started through `rubato`", argv[1]);
-    char *reader = command_part(READER_PART);
-    execv(reader, argv);
-    int status = command_message("cannot run %s: %m", reader);
-    free(reader);
+    char *program = command_part(command->part);
+    execv(program, argv);
+    int status = command_message("cannot run %s: %m", program);
+    free(program);
     return status;
 }
 
@@ -67,7 +67,7 @@ static int dispatch(int argc, char **argv)
         if (strcmp(argv[1], COMMANDS[i].name) != 0)
             continue;
         if (!COMMANDS[i].run)
-            return hand_over(argv);
+            return hand_over(&COMMANDS[i], argv);
         static char name[32];
         snprintf(name, sizeof name, "rubato %s", argv[1]);
         argv[1] = name;
