@@ -1,0 +1,84 @@
+/*
+ * A chunk: consecutive events of one thread, compressed in columns. It is the body of a block of
+ * kind BLOCK_TRACE, and those lie in a file of their own for each host. Nothing here allocates.
+ */
+#pragma once
+
+#include "format/block.h"
+
+enum {
+    CHUNK_EVENTS = 16384,    /* the most in one chunk */
+    CHUNK_TRANSFERS = 32768, /* likewise, and so in one event */
+    CHUNK_LIMIT = 2 << 20,   /* bytes that hold any chunk with its block's header */
+    REQUEST_LIMIT = 1 << 20, /* requests of one process are numbered below this */
+};
+
+/* What an MPI call did towards a message or a collective. The values are part of the format. */
+enum transfer_kind {
+    TRANSFER_SEND = 1,       /* began one; without a request it also completed it */
+    TRANSFER_POST = 2,       /* began a receive, whose request is all that is known yet */
+    TRANSFER_RECEIVE = 3,    /* completed one; without a request it also began it */
+    TRANSFER_PROBE = 4,      /* saw a message and left it */
+    TRANSFER_COLLECTIVE = 5, /* these three are like a send, with the number of members as tag */
+    TRANSFER_FROM_ROOT = 6,  /* and these two with the root as peer */
+    TRANSFER_TO_ROOT = 7,
+    TRANSFER_COMPLETE = 8, /* the request of a send or a collective */
+    TRANSFER_CANCEL = 9,   /* a request ended without a message */
+
+    /* So many, given as `bytes`, came before the traced time began. */
+    TRANSFER_EARLIER_SENDS = 10,
+    TRANSFER_EARLIER_RECEIVES = 11,
+    TRANSFER_EARLIER_COLLECTIVES = 12,
+};
+
+static inline bool transfer_is_collective(uint32_t kind)
+{
+    return kind >= TRANSFER_COLLECTIVE && kind <= TRANSFER_TO_ROOT;
+}
+
+enum {
+    WORLD_COMMUNICATOR = 1
+};
+
+struct transfer_row {
+    uint64_t bytes;
+    uint32_t kind;
+    uint32_t peer; /* rank in the world, plus one */
+    uint32_t tag;
+    uint32_t communicator; /* equal for its members, and for no other communicator of theirs */
+    uint32_t request;      /* 0 for none; used again once it has ended */
+};
+
+/* One tapped call. A thread's events never overlap. */
+struct event_row {
+    nanoseconds start, end;
+    uint64_t bytes;     /* sent */
+    uint32_t fragment;  /* as the process's fragment table numbers them */
+    uint32_t transfers; /* how many of the chunk's it owns, in order */
+};
+
+/* What a chunk covers. It follows the block's header, which gives its time. */
+struct chunk_summary {
+    uint32_t lane, events, transfers;
+    uint32_t unused;
+    uint64_t lost;         /* events of this lane since its previous chunk */
+    uint64_t fragments[4]; /* bit `fragment % 256` of each event */
+};
+
+struct chunk {
+    uint32_t lane;
+    uint64_t lost;
+    const struct event_row *events;
+    const struct transfer_row *transfers;
+    size_t event_count, transfer_count;
+};
+
+/* Bytes of memory that `chunk_encode` works in. */
+size_t chunk_workspace_size(void);
+
+/*
+ * Writes a whole block to `buffer`, of CHUNK_LIMIT bytes, and returns its size or 0. Events are in
+ * order and at least one. `workspace` is zeroed at first, and kept between calls.
+ */
+size_t chunk_encode(uint64_t writer, uint32_t sequence, const struct chunk *chunk, void *workspace,
+                    uint8_t *buffer);
