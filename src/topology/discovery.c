@@ -1,0 +1,155 @@
+#include "topology/discovery.h"
+
+#include "base/memory.h"
+#include "machine/variables.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The XML of a machine with MOST_CPUS is a third of this. */
+static const off_t LARGEST_XML_BYTES = 64 << 20;
+
+/* hwloc takes some settings only from the environment, which the user's program will inherit. */
+struct override {
+    const char *name;
+    char *before;
+};
+
+static struct override override(const char *name, const char *value)
+{
+    const char *before = getenv(name);
+    struct override saved = {name, before ? memory_copy_text(before) : NULL};
+    if (value)
+        setenv(name, value, 1);
+    return saved;
+}
+
+static void restore(struct override saved)
+{
+    if (saved.before)
+        setenv(saved.name, saved.before, 1);
+    else
+        unsetenv(saved.name);
+    free(saved.before);
+}
+
+/* hwloc's own parser knows no byte order mark, carriage return or blank line. */
+static size_t tidy_xml(char *text, size_t size)
+{
+    size_t kept = 0;
+    for (size_t i = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; i < size; i++) {
+        bool starts_line = kept == 0 || text[kept - 1] == '\n';
+        if (text[i] != '\r' && !(starts_line && isspace((unsigned char)text[i])))
+            text[kept++] = text[i];
+    }
+    text[kept] = '\0';
+    return kept;
+}
+
+static bool choose_xml(hwloc_topology_t hwloc, const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_set(error, "cannot read %s: %m", path);
+    char *text = memory_zeroed((size_t)LARGEST_XML_BYTES + 1, 1);
+    size_t size = fread(text, 1, (size_t)LARGEST_XML_BYTES, file);
+    bool whole = feof(file);
+    fclose(file);
+    bool chosen =
+        whole && hwloc_topology_set_xmlbuffer(hwloc, text, (int)tidy_xml(text, size) + 1) == 0;
+    free(text);
+    return chosen || error_set(error, "cannot read %s: it is no hwloc XML file of at most %d MiB",
+                               path, (int)(LARGEST_XML_BYTES >> 20));
+}
+
+/* The product of a synthetic description's arities, since hwloc would build any number. */
+static double synthetic_cpus(const char *text)
+{
+    double product = 1;
+    int depth = 0;
+    for (const char *at = text; *at; at++) {
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        if (depth == 0 && isdigit((unsigned char)*at) &&
+            (at == text || !isalnum((unsigned char)at[-1]))) {
+            char *end;
+            double arity = (double)strtoul(at, &end, 0);
+            product *= arity;
+            at = end - 1;
+        }
+    }
+    return product;
+}
+
+static bool choose_synthetic(hwloc_topology_t hwloc, const char *text, struct error *error)
+{
+    if (synthetic_cpus(text) > MOST_CPUS)
+        return error_set(error, "`%.200s` has more than %d CPUs", text, MOST_CPUS);
+    return hwloc_topology_set_synthetic(hwloc, text) == 0 ||
+           error_set(error,
+                     "`%.200s` is neither a file nor a description such as "
+                     "`package:2 numa:2 core:4 pu:2`",
+                     text);
+}
+
+static bool check_root(const char *root, struct error *error)
+{
+    char *path = memory_format("%s/sys/devices/system/cpu", root);
+    bool found = access(path, R_OK) == 0 || error_set(error, "cannot read %s: %m", path);
+    free(path);
+    return found;
+}
+
+static void choose_detail(hwloc_topology_t hwloc, bool detailed)
+{
+    unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
+#if HWLOC_API_VERSION >= 0x20800
+    flags |= HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS;
+    if (!detailed)
+        flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
+#endif
+    hwloc_topology_set_flags(hwloc, flags);
+    if (detailed)
+        hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    /* It would visit each CPU to run cpuid, and wait there behind whatever runs. */
+    hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+}
+
+static bool load(hwloc_topology_t hwloc, const char *input, bool is_root, struct error *error)
+{
+    bool chosen = !input                     ? true
+                  : is_root                  ? check_root(input, error)
+                  : access(input, F_OK) == 0 ? choose_xml(hwloc, input, error)
+                                             : choose_synthetic(hwloc, input, error);
+    if (!chosen)
+        return false;
+    if (hwloc_topology_load(hwloc) == 0)
+        return true;
+    if (input)
+        return error_set(error, "cannot read %s: hwloc finds no machine in it", input);
+    return error_set(error, "cannot read this machine's topology: %m");
+}
+
+hwloc_topology_t discovery_run(const struct topology_request *request, struct error *error)
+{
+    const char *input = request->input ? request->input : variable_text("RUBATO_SYSROOT");
+    struct stat status;
+    bool is_root =
+        input && (!request->input || (stat(input, &status) == 0 && S_ISDIR(status.st_mode)));
+
+    /* Plugins load X11, OpenCL and libxml2, which takes several times as long as all the rest. */
+    struct override plugins = override("HWLOC_PLUGINS_PATH", "");
+    struct override root = override("HWLOC_FSROOT", is_root ? input : NULL);
+    hwloc_topology_t hwloc = NULL;
+    if (hwloc_topology_init(&hwloc) != 0)
+        memory_exhausted();
+    choose_detail(hwloc, request->detailed);
+    if (!load(hwloc, input, is_root, error)) {
+        hwloc_topology_destroy(hwloc);
+        hwloc = NULL;
+    }
+    restore(root);
+    restore(plugins);
+    return hwloc;
+}

@@ -1,0 +1,262 @@
+/* Turns hwloc's tree into a `struct topology`. */
+#include "topology/discovery.h"
+
+#include "base/cpu_list.h"
+#include "base/memory.h"
+#include "machine/file.h"
+
+#include <stdio.h>
+
+static const hwloc_obj_type_t CACHE_TYPES[] = {
+    HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE, HWLOC_OBJ_L5CACHE};
+
+/* Servers also have a display controller for their console, from other makers. */
+static const struct {
+    unsigned short id;
+    const char *name;
+} GPU_MAKERS[] = {{0x10de, "NVIDIA"}, {0x1002, "AMD"}, {0x8086, "Intel"}};
+
+enum {
+    PCI_DISPLAY = 0x03,
+    PCI_ACCELERATOR = 0x12
+};
+
+static hwloc_obj_t first(hwloc_topology_t hwloc, hwloc_obj_type_t type)
+{
+    return hwloc_get_obj_by_type(hwloc, type, 0);
+}
+
+static cpu_order cpus_within(hwloc_topology_t hwloc, hwloc_const_cpuset_t set)
+{
+    cpu_order order = {0};
+    for (hwloc_obj_t unit = first(hwloc, HWLOC_OBJ_PU); unit; unit = unit->next_cousin)
+        if (hwloc_bitmap_isset(set, unit->os_index))
+            *ARRAY_ADD(&order) = unit->os_index;
+    return order;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return ORDER(((const struct cpu *)a)->number, ((const struct cpu *)b)->number);
+}
+
+static void add_cpus(struct topology *topology, hwloc_topology_t hwloc,
+                     hwloc_const_cpuset_t allowed)
+{
+    hwloc_obj_t last_core = NULL;
+    unsigned thread = 0;
+    for (hwloc_obj_t unit = first(hwloc, HWLOC_OBJ_PU); unit; unit = unit->next_cousin) {
+        hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(hwloc, HWLOC_OBJ_CORE, unit);
+        thread = core && core == last_core ? thread + 1 : 0;
+        topology->cores += thread == 0;
+        last_core = core;
+        int kind = hwloc_cpukinds_get_by_cpuset(hwloc, unit->cpuset, 0);
+        *ARRAY_ADD(&topology->cpus) = (struct cpu){unit->os_index, (unsigned)topology->cores - 1,
+                                                   thread, kind > 0 ? (unsigned)kind : 0,
+                                                   hwloc_bitmap_isset(allowed, unit->os_index)};
+    }
+    ARRAY_SORT(&topology->cpus, by_number);
+}
+
+/* Takes over `all`. */
+static void add_domain(struct topology *topology, enum domain_kind kind, cpu_order all)
+{
+    struct domain domain = {.kind = kind, .all = all};
+    size_t count = topology->domains.count;
+    if (count && topology->domains.items[count - 1].kind == kind)
+        domain.index = topology->domains.items[count - 1].index + 1;
+    if (kind == DOMAIN_NODE)
+        domain.name[0] = DOMAIN_NODE;
+    else
+        snprintf(domain.name, sizeof domain.name, "%c%u", kind, domain.index);
+    FOR_EACH (cpu, &all)
+        if (topology_cpu(topology, *cpu)->allowed)
+            *ARRAY_ADD(&domain.cpus) = *cpu;
+    *ARRAY_ADD(&topology->domains) = domain;
+}
+
+/* A machine that has no `type` has one for each socket, and one without sockets is a socket. */
+static void add_domains(struct topology *topology, hwloc_topology_t hwloc, enum domain_kind kind,
+                        hwloc_obj_type_t type)
+{
+    if (!first(hwloc, type))
+        type = HWLOC_OBJ_PACKAGE;
+    if (!first(hwloc, type))
+        type = HWLOC_OBJ_MACHINE;
+    for (hwloc_obj_t object = first(hwloc, type); object; object = object->next_cousin)
+        add_domain(topology, kind, cpus_within(hwloc, object->cpuset));
+}
+
+/* Returns the type of the last level. */
+static hwloc_obj_type_t add_caches(struct topology *topology, hwloc_topology_t hwloc)
+{
+    hwloc_obj_type_t last = HWLOC_OBJ_PACKAGE;
+    for (size_t i = 0; i < COUNT_OF(CACHE_TYPES); i++) {
+        for (hwloc_obj_t object = first(hwloc, CACHE_TYPES[i]); object;
+             object = object->next_cousin) {
+            const struct hwloc_cache_attr_s *cache = &object->attr->cache;
+            *ARRAY_ADD(&topology->caches) =
+                (struct cache){cache->depth, cache->size, cache->linesize,
+                               cache->associativity > 0 ? (unsigned)cache->associativity : 0,
+                               cpus_within(hwloc, object->cpuset)};
+            last = CACHE_TYPES[i];
+        }
+    }
+    return last;
+}
+
+/* hwloc gives memory without CPUs (HBM, CXL) those near it, but they belong to the first node. */
+static void add_memories(struct topology *topology, hwloc_topology_t hwloc)
+{
+    hwloc_bitmap_t unclaimed = hwloc_bitmap_alloc_full(), own = hwloc_bitmap_alloc();
+    hwloc_const_nodeset_t nodes = hwloc_topology_get_topology_nodeset(hwloc);
+    for (int at = hwloc_bitmap_first(nodes); at >= 0; at = hwloc_bitmap_next(nodes, at)) {
+        hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(hwloc, (unsigned)at);
+        if (!node)
+            break;
+        *ARRAY_ADD(&topology->memories) = (struct memory){
+            node->os_index, node->attr->numanode.local_memory,
+            hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(hwloc), node->os_index)};
+        hwloc_bitmap_and(own, node->cpuset, unclaimed);
+        hwloc_bitmap_andnot(unclaimed, unclaimed, own);
+        add_domain(topology, DOMAIN_MEMORY, cpus_within(hwloc, own));
+    }
+    hwloc_bitmap_free(own);
+    hwloc_bitmap_free(unclaimed);
+}
+
+static void add_distances(struct topology *topology, hwloc_topology_t hwloc)
+{
+    struct hwloc_distances_s *matrix;
+    unsigned found = 1;
+    if (hwloc_distances_get_by_type(hwloc, HWLOC_OBJ_NUMANODE, &found, &matrix,
+                                    HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0) != 0 ||
+        !found)
+        return;
+    size_t count = topology->memories.count;
+    if (matrix->nbobjs == count) {
+        topology->distances = memory_zeroed(count * count, sizeof *topology->distances);
+        size_t *places = memory_zeroed(count, sizeof *places);
+        for (size_t i = 0; i < count; i++)
+            for (size_t j = 0; j < count; j++)
+                if (matrix->objs[i]->os_index == topology->memories.items[j].number)
+                    places[i] = j;
+        for (size_t i = 0; i < count * count; i++)
+            topology->distances[places[i / count] * count + places[i % count]] = matrix->values[i];
+        free(places);
+    }
+    hwloc_distances_release(hwloc, matrix);
+}
+
+static void add_kinds(struct topology *topology, hwloc_topology_t hwloc)
+{
+    int kinds = hwloc_cpukinds_get_nr(hwloc, 0);
+    for (int i = 0; kinds > 1 && i < kinds; i++) {
+        struct core_kind *kind = ARRAY_ADD(&topology->kinds);
+        unsigned count = 0;
+        struct hwloc_info_s *facts;
+        hwloc_cpukinds_get_info(hwloc, (unsigned)i, NULL, NULL, &count, &facts, 0);
+        for (unsigned j = 0; j < count; j++) {
+            if (strcmp(facts[j].name, "CoreType") == 0)
+                snprintf(kind->name, sizeof kind->name, "%s", facts[j].value);
+            if (strcmp(facts[j].name, "FrequencyMaxMHz") == 0)
+                kind->greatest_hz = strtoull(facts[j].value, NULL, 10) * 1000000;
+        }
+    }
+}
+
+static void name_gpu(struct gpu *gpu, hwloc_obj_t device, const char *maker, bool replayed)
+{
+    const char *model = hwloc_obj_get_info_by_name(device, "PCIDevice");
+    for (hwloc_obj_t child = device->io_first_child; child; child = child->next_sibling)
+        if (hwloc_obj_get_info_by_name(child, "GPUModel"))
+            model = hwloc_obj_get_info_by_name(child, "GPUModel");
+    char path[64], text[256];
+    snprintf(path, sizeof path, "/proc/driver/nvidia/gpus/%s/information", gpu->address);
+    if (model)
+        snprintf(gpu->name, sizeof gpu->name, "%s", model);
+    else if (replayed || !file_read(path, text, sizeof text) ||
+             sscanf(text, "Model: %95[^\n]", gpu->name) != 1)
+        snprintf(gpu->name, sizeof gpu->name, "%s device %04x", maker,
+                 device->attr->pcidev.device_id);
+}
+
+static void add_gpus(struct topology *topology, hwloc_topology_t hwloc)
+{
+    for (hwloc_obj_t device = first(hwloc, HWLOC_OBJ_PCI_DEVICE); device;
+         device = device->next_cousin) {
+        const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+        if (pci->class_id >> 8 != PCI_DISPLAY && pci->class_id >> 8 != PCI_ACCELERATOR)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(GPU_MAKERS); i++) {
+            if (pci->vendor_id != GPU_MAKERS[i].id)
+                continue;
+            struct gpu *gpu = ARRAY_ADD(&topology->gpus);
+            snprintf(gpu->address, sizeof gpu->address, "%04x:%02x:%02x.%x", pci->domain, pci->bus,
+                     pci->dev, pci->func);
+            name_gpu(gpu, device, GPU_MAKERS[i].name, topology->replayed);
+            add_domain(topology, DOMAIN_GPU,
+                       cpus_within(hwloc, hwloc_get_non_io_ancestor_obj(hwloc, device)->cpuset));
+        }
+    }
+}
+
+static void name_model(struct topology *topology, hwloc_topology_t hwloc)
+{
+    hwloc_obj_t socket = first(hwloc, HWLOC_OBJ_PACKAGE);
+    const char *model =
+        hwloc_obj_get_info_by_name(socket ? socket : hwloc_get_root_obj(hwloc), "CPUModel");
+    snprintf(topology->model, sizeof topology->model, "%s", model ? model : "");
+}
+
+static bool find_allowed(hwloc_topology_t hwloc, const struct topology_request *request,
+                         hwloc_bitmap_t allowed, struct error *error)
+{
+    int last = hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(hwloc));
+    if (last < 0 || last >= MOST_CPUS)
+        return error_set(error, "the machine's CPUs must be numbered below %d", MOST_CPUS);
+    hwloc_bitmap_t limit = hwloc_bitmap_alloc();
+    hwloc_bitmap_copy(allowed, hwloc_topology_get_allowed_cpuset(hwloc));
+    if (hwloc_topology_is_thissystem(hwloc) && !request->any_affinity &&
+        hwloc_get_cpubind(hwloc, limit, HWLOC_CPUBIND_THREAD) == 0)
+        hwloc_bitmap_and(allowed, allowed, limit);
+    hwloc_bitmap_free(limit);
+    if (!request->cpuset)
+        return true;
+    cpu_set_t listed;
+    if (!cpu_list_parse(request->cpuset, &listed))
+        return error_set(error, "`%.200s` is no list of CPUs, such as 0-3,8", request->cpuset);
+    for (unsigned cpu = 0; cpu <= (unsigned)last; cpu++)
+        if (!CPU_ISSET(cpu, &listed))
+            hwloc_bitmap_clr(allowed, cpu);
+    return !hwloc_bitmap_iszero(allowed) ||
+           error_set(error, "the cpuset %.200s leaves no CPU of the machine", request->cpuset);
+}
+
+struct topology *topology_load(struct topology_request request, struct error *error)
+{
+    hwloc_topology_t hwloc = discovery_run(&request, error);
+    if (!hwloc)
+        return NULL;
+    struct topology *topology = NULL;
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    if (find_allowed(hwloc, &request, allowed, error)) {
+        topology = memory_zeroed(1, sizeof *topology);
+        topology->replayed = !hwloc_topology_is_thissystem(hwloc);
+        name_model(topology, hwloc);
+        add_cpus(topology, hwloc, allowed);
+        add_domains(topology, hwloc, DOMAIN_NODE, HWLOC_OBJ_MACHINE);
+        add_domains(topology, hwloc, DOMAIN_SOCKET, HWLOC_OBJ_PACKAGE);
+        add_domains(topology, hwloc, DOMAIN_DIE, HWLOC_OBJ_DIE);
+        add_domains(topology, hwloc, DOMAIN_CACHE, add_caches(topology, hwloc));
+        add_memories(topology, hwloc);
+        if (request.detailed) {
+            add_distances(topology, hwloc);
+            add_kinds(topology, hwloc);
+            add_gpus(topology, hwloc);
+        }
+    }
+    hwloc_bitmap_free(allowed);
+    hwloc_topology_destroy(hwloc);
+    return topology;
+}
