@@ -73,8 +73,9 @@ static bool write_log(const struct study *study, size_t rank, const uint64_t *na
     return (fclose(out) == 0 && !failed) || error_set(error, "cannot write %s: %m", path);
 }
 
-bool vapro_export(const struct study *study, const char *directory, struct error *error)
+bool vapro_export(const struct export_order *order, struct error *error)
 {
+    const struct study *study = order->study;
     if (!study->ranks.count)
         return error_set(error, "%s holds no rank to export", study->directory);
     if (study->wall_s > LONGEST_RUN_S)
@@ -87,7 +88,7 @@ bool vapro_export(const struct study *study, const char *directory, struct error
             first_of_world = number + 1;
         number = first_of_world + study->ranks.items[rank].number;
         for (int log = 2; done && log <= 3; log++) {
-            char *path = memory_format("%s/log%d_%" PRIu64 ".txt", directory, log, number);
+            char *path = memory_format("%s/log%d_%" PRIu64 ".txt", order->path, log, number);
             done = write_log(study, rank, names, log == 3, path, error);
             free(path);
         }

@@ -1,28 +1,35 @@
 /* rubato export: writes a recording in another tool's format. */
 #include "base/memory.h"
 #include "cli/read/operand.h"
+#include "cli/read/whole.h"
+#include "format/newest.h"
 #include "views/vapro.h"
 
-#include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     TO_KEY = 256
 };
 
+/* What a writer is given to write. */
+enum shape {
+    ONE_FILE,
+    DIRECTORY,
+};
+
 static const struct format {
-    const char *name;
-    bool (*write)(const struct study *study, const char *directory, struct error *error);
-} FORMATS[] = {{"vapro", vapro_export}};
+    const char *name, *summary;
+    export_writer *write;
+    enum shape shape;
+    enum study_purpose purpose;
+} FORMATS[] = {
+    {"vapro", "a directory of Vapro's logs", vapro_export, DIRECTORY, STUDY_REPORT},
+};
 
 struct request {
-    const char *directory;
-    char *output;
+    const char *directory, *output;
     const struct format *format;
 };
 
@@ -34,8 +41,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
             if (!strcasecmp(argument, FORMATS[i].name))
                 request->format = &FORMATS[i];
-        if (!request->format)
-            argp_error(state, "--to takes vapro");
+        if (!request->format) {
+            char names[128] = "";
+            for (size_t i = 0, length = 0; i < COUNT_OF(FORMATS); i++, length = strlen(names))
+                snprintf(names + length, sizeof names - length, " %s", FORMATS[i].name);
+            argp_error(state, "--to takes one of:%s", names);
+        }
     } else if (key == 'o') {
         request->output = argument;
     } else if (key == ARGP_KEY_ARG) {
@@ -49,9 +60,25 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     return 0;
 }
 
+static char *list_formats(int key, const char *text, void *input)
+{
+    (void)input;
+    if (key != ARGP_KEY_HELP_POST_DOC)
+        return text ? memory_copy_text(text) : NULL;
+    char *help = memory_copy_text("Formats:\n");
+    for (size_t i = 0; i <= COUNT_OF(FORMATS); i++) {
+        char *before = help;
+        help = i < COUNT_OF(FORMATS)
+                   ? memory_format("%s  %-9s %s\n", before, FORMATS[i].name, FORMATS[i].summary)
+                   : memory_format("%s\n%s", before, text);
+        free(before);
+    }
+    return help;
+}
+
 static const struct argp_option OPTIONS[] = {
-    {"to", TO_KEY, "FORMAT", 0, "vapro: relative performance of each rank and second"},
-    {"output", 'o', "PATH", 0, "The directory to write, which must be new or empty"},
+    {"to", TO_KEY, "FORMAT", 0, "One of the formats below"},
+    {"output", 'o', "PATH", 0, "A new file, or a new or empty directory"},
     {0},
 };
 
@@ -60,34 +87,21 @@ static const struct argp PARSER = {
     "Writes the recording in DIR in another tool's format. "
     "Without DIR it reads the newest recording in the current directory.\v"
     "Example:\n"
-    "  rubato export app.rubato --to vapro -o logs"};
+    "  rubato export app.rubato --to vapro -o logs",
+    .help_filter = list_formats};
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+static bool write_export(void *context, const char *draft, struct error *error)
 {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-/* The output appears whole or not at all, and renaming refuses to replace anything in use. */
-static bool export_whole(const struct request *request, const struct study *study,
-                         struct error *error)
-{
-    for (size_t length = strlen(request->output); length > 1 && request->output[length - 1] == '/';)
-        request->output[--length] = '\0';
-    char *draft = memory_format("%s.partial-%d", request->output, getpid());
-    if (mkdir(draft, 0777) != 0) {
-        error_set(error, "cannot write %s: %m", request->output);
-        free(draft);
+    const struct request *request = context;
+    char *directory =
+        request->directory ? memory_copy_text(request->directory) : recording_newest(error);
+    struct export_order order = {.path = draft};
+    order.study = directory ? study_open_for(request->format->purpose, directory, error) : NULL;
+    free(directory);
+    if (!order.study)
         return false;
-    }
-    bool done = request->format->write(study, draft, error);
-    if (done && rename(draft, request->output) != 0)
-        done = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR || errno == EBUSY
-                   ? error_set(error, "%s already exists; name a new directory", request->output)
-                   : error_set(error, "cannot write %s: %m", request->output);
-    if (!done)
-        nftw(draft, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
-    free(draft);
+    bool done = request->format->write(&order, error);
+    study_close(order.study);
     return done;
 }
 
@@ -95,11 +109,6 @@ int command_export(int argc, char **argv)
 {
     struct request request = {0};
     operand_parse(&PARSER, argc, argv, &request, &request.directory);
-    struct study *study = operand_open(request.directory);
-    if (!study)
-        return EXIT_FAILURE;
-    struct error error;
-    bool done = export_whole(&request, study, &error);
-    study_close(study);
-    return done ? EXIT_SUCCESS : command_message("%s", error.message);
+    struct whole output = {request.output, request.format->shape == DIRECTORY};
+    return whole_write(output, write_export, &request);
 }
