@@ -85,6 +85,13 @@ bool launcher_rank(uint64_t *rank)
     return find_numbering(rank);
 }
 
+const char *launcher_rank_variable(void)
+{
+    uint64_t rank;
+    const struct numbering *row = find_numbering(&rank);
+    return row ? row->rank : NULL;
+}
+
 uint64_t launcher_size(void)
 {
     uint64_t rank, size;

@@ -7,6 +7,9 @@
 /* This process's rank, from the launcher's variables. Returns false outside a launcher. */
 bool launcher_rank(uint64_t *rank);
 
+/* The variable that gave it, or null. */
+const char *launcher_rank_variable(void);
+
 /* How many ranks there are; 0 if unknown. */
 uint64_t launcher_size(void);
 

@@ -13,6 +13,7 @@ import itertools
 import pytest
 
 from harness import PROGRAMS, Recording, require, rubato, run
+from slurm import cluster
 from toolchain import Mpi, compiler_for
 
 
@@ -36,6 +37,12 @@ def openmpi():
 @pytest.fixture(scope="session")
 def mpich():
     return Mpi("mpich")
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    with cluster() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

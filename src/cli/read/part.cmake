@@ -1,2 +1,2 @@
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
-add_part(read base format analysis views PkgConfig::CURSES pthread)
+add_part(read base format machine analysis views PkgConfig::CURSES pthread)

@@ -6,24 +6,11 @@
 #include "recorder/next.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 struct mpi_abi mpi_abi;
 
-static const struct mpi_abi MPICH = {UINT32_MAX,  0x44000000,     0x04000000,
-                                     UINTPTR_MAX, 0x5800000e,     .proc_null = -1,
-                                     .root = -3,  .cartesian = 2, .graph = 1};
-static const struct mpi_abi STANDARD = {UINTPTR_MAX, 0x101,           0x100,      1,
-                                        0x3d,        .proc_null = -3, .root = -4, .cartesian = 211,
-                                        .graph = 212};
-static const struct mpi_abi OPEN_MPI = {UINTPTR_MAX, .in_place = 1,  .proc_null = -2,
-                                        .root = -4,  .cartesian = 1, .graph = 2};
-
-/* What the version texts of libraries with MPICH's ABI hold. */
-static const char *const MPICH_FAMILY[] = {"MPICH", "Intel(R) MPI", "MVAPICH", "ParaStation"};
-
 static bool has_world;
-static char version[8192]; /* MPI_MAX_LIBRARY_VERSION_STRING at its largest */
+static char version[MPI_VERSION_SIZE];
 
 /* Calls a query, or gives an error if the library lacks it. Spare arguments do no harm. */
 typedef int query(word, word, word, word, word);
@@ -44,37 +31,17 @@ static bool ask(void **cache, const char *name, const word *arguments)
 }
 
 /* The executable may hold its own copy of the variable, and then that one is the handle. */
-static word address_of(const char *variable)
+static void *address_of(const char *variable)
 {
     void *global = dlsym(RTLD_DEFAULT, variable);
-    return (word)(global ? global : next_definition(variable, NULL));
-}
-
-static struct mpi_abi recognise(void)
-{
-    int length = 0;
-    ASK(Get_library_version, version, &length);
-    int major = -1;
-    int minor = -1;
-    if (ASK(Abi_get_version, &major, &minor) && major >= 1)
-        return STANDARD;
-    for (size_t i = 0; i < COUNT_OF(MPICH_FAMILY); i++)
-        if (strstr(version, MPICH_FAMILY[i]))
-            return MPICH;
-    struct mpi_abi abi = OPEN_MPI;
-    abi.world = address_of("ompi_mpi_comm_world");
-    abi.null_communicator = address_of("ompi_mpi_comm_null");
-    abi.no_op = address_of("ompi_mpi_op_no_op");
-    return abi.world ? abi : (struct mpi_abi){0};
+    return global ? global : next_definition(variable, NULL);
 }
 
 /* With an unknown library the launcher gives the rank, and a size of 0 marks bytes as unknown. */
 static struct rank_row join(void)
 {
-    if (!mpi_abi.handle_mask) {
-        mpi_abi = recognise();
-        version[strcspn(version, ",\n")] = '\0';
-    }
+    if (!mpi_abi.handle_mask)
+        mpi_abi = mpi_abi_recognise(address_of, version);
     struct rank_row row = {.ready_ns = clock_now(), .library = version};
     launcher_rank(&row.rank);
     return row;

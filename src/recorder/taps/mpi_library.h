@@ -1,21 +1,14 @@
 /*
- * The MPI library that the program uses, found while it runs. No mpi.h is included: every
- * argument of every call fits a machine word, and what differs between libraries is in here.
- * All queries are local, so the recorder never sends a message.
+ * The MPI library that the program uses, found while it runs. All queries are local, so the
+ * recorder never sends a message.
  */
 #pragma once
 
 #include "format/tables.h"
+#include "machine/mpi_abi.h"
 
-/* An argument. If it is an int, its upper half is undefined. */
-typedef uintptr_t word;
-
-extern struct mpi_abi {
-    word handle_mask; /* 0 until the library is known, and if it never is */
-    word world, null_communicator, in_place, no_op;
-    int proc_null, root;
-    int cartesian, graph;
-} mpi_abi;
+/* Its `handle_mask` is 0 until the library is known, and if it never is. */
+extern struct mpi_abi mpi_abi;
 
 /* Both come after a successful start, and describe this process. `session` points to its handle. */
 struct rank_row mpi_library_join_world(void);
