@@ -170,6 +170,11 @@ bool accounting_read(struct event_target target, unsigned wanted, uint64_t total
         if (target.from_exec) /* it is the caller's child */
             add_usage(RUSAGE_CHILDREN, totals);
     } else if (target.scope == SCOPE_PROCESS) {
+        if (target.without_caller) {
+            add_usage(RUSAGE_THREAD, totals);
+            for (size_t i = 0; i < ACCOUNTS; i++)
+                totals[i] = -totals[i];
+        }
         add_usage(RUSAGE_SELF, totals);
         add_usage(RUSAGE_CHILDREN, totals);
     } else if (target.task) {

@@ -1,6 +1,7 @@
 #include "machine/event_name.h"
 
 #include "base/array.h"
+#include "machine/events.h"
 #include "machine/file.h"
 #include "machine/near_names.h"
 #include "machine/papi.h"
@@ -31,6 +32,17 @@ static const struct generic {
     ACCESS(name "-prefetches", "prefetches into " text, cache, PREFETCH, ACCESS) \
     ACCESS(name "-prefetch-misses", "prefetches that missed " text, cache, PREFETCH, MISS)
 #include "machine/generic_events.def"
+};
+
+/* What diagnosis counts, under one name on every processor. */
+static const struct stall {
+    struct event_listing listing;
+    enum counter counter;
+} STALLS[] = {
+    {{"front-end-stalls", "Rubato", "cycles in which the front end delivered nothing"},
+     COUNTER_FRONT_END_STALLS},
+    {{"memory-stalls", "Rubato", "cycles stalled while a load was outstanding"},
+     COUNTER_MEMORY_STALLS},
 };
 
 static bool needs_papi(const char *name)
@@ -111,6 +123,13 @@ static bool find(struct named_event *event, struct error *reason)
     event->mode = cut_mode(name);
     if (find_generic(name, event))
         return true;
+    for (const struct stall *row = STALLS; row < STALLS + COUNT_OF(STALLS); row++) {
+        struct event own;
+        if (!strcasecmp(name, row->listing.name))
+            return event_for(row->counter, &own)
+                       ? take_code(event, own.type, own.config)
+                       : error_set(reason, "no such event is known for this processor");
+    }
     if (needs_papi(name))
         return find_in_papi(event, reason);
     if (strchr(name, '/'))
@@ -135,21 +154,16 @@ bool event_suggest(const char *name, struct error *error)
     return near_names_suggest(&near, error);
 }
 
-bool event_resolve(const char *name, struct named_event *event, struct error *error)
+bool event_find(const char *name, struct named_event *event, struct error *error)
 {
     memset(event, 0, offsetof(struct named_event, codes));
     event->scale = 1;
     if (!*name)
-        return error_set(error, "an event's name is empty");
+        return error_set(error, "the name is empty");
     if (snprintf(event->name, sizeof event->name, "%s", name) >= EVENT_NAME_SIZE)
-        return error_set(error, "the name of event `%.40s...` is longer than %d characters", name,
-                         EVENT_NAME_SIZE - 1);
-    struct error reason;
-    if (!find(event, &reason)) {
-
-        error_set(error, "event `%s`: %s", name, reason.message);
-        return event_suggest(name, error);
-    }
+        return error_set(error, "the name is longer than %d characters", EVENT_NAME_SIZE - 1);
+    if (!find(event, error))
+        return false;
     const struct event_code *code = event->codes;
     if (event->kind == EVENT_PAPI)
         return true;
@@ -160,6 +174,22 @@ bool event_resolve(const char *name, struct named_event *event, struct error *er
         strcpy(event->unit, "s");
     }
     return true;
+}
+
+bool event_resolve(const char *name, struct named_event *event, struct error *error)
+{
+    struct error reason;
+    if (event_find(name, event, &reason))
+        return true;
+    error_set(error, "event `%s`: %s", event->name, reason.message);
+    return event_suggest(name, error);
+}
+
+bool event_is_shared(const struct named_event *event)
+{
+    return event->kind == EVENT_UNCORE ||
+           (event->kind == EVENT_PAPI && !event->is_level && strstr(event->name, ":::") &&
+            strncmp(event->name, "perf_event:::", 13) != 0);
 }
 
 size_t event_name_length(const char *list)
@@ -175,6 +205,8 @@ void event_list(bool with_papi, event_visitor *visit, void *context)
 {
     for (const struct generic *row = GENERICS; row < GENERICS + COUNT_OF(GENERICS); row++)
         visit(&(struct event_listing){row->name, "perf", row->description}, context);
+    for (const struct stall *row = STALLS; row < STALLS + COUNT_OF(STALLS); row++)
+        visit(&row->listing, context);
     pmu_list(visit, context);
     pfm_list(visit, context);
     if (with_papi)

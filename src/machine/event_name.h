@@ -46,13 +46,19 @@ struct named_event {
     bool is_level;  /* a reading means something by itself, as a queue's length does */
     double scale;   /* from a count to `unit` */
     char unit[16];  /* "s", "J", "bytes"; empty for occurrences */
-    cpu_set_t cpus; /* of an uncore event: one for each socket */
+    cpu_set_t cpus; /* of an uncore event: one for each socket, or part of one */
     size_t code_count;
     struct event_code codes[MOST_CODES];
 };
 
 /* The error names the event, the reason and near matches. Opening it may still be refused. */
 bool event_resolve(const char *name, struct named_event *event, struct error *error);
+
+/* The same, but quicker to fail: the error is the reason alone. */
+bool event_find(const char *name, struct named_event *event, struct error *error);
+
+/* Whether it counts a socket, a device or the host, whatever runs there. */
+bool event_is_shared(const struct named_event *event);
 
 /* Appends the near matches of a name to an error. Returns false. */
 bool event_suggest(const char *name, struct error *error);

@@ -94,7 +94,8 @@ static void open_for_task(pid_t task, void *context)
     struct opening *opening = context;
     struct perf_groups *perf = &opening->set->perf;
     size_t before = perf->count;
-    if (opening->error && opening->error != ESRCH)
+    if ((opening->error && opening->error != ESRCH) ||
+        (perf->target.without_caller && task == gettid()))
         return;
     int error = perf_groups_add(perf, opening->event, opening->index, opening->mode, task);
     if (!error && opening->event->kind == EVENT_CORE)
@@ -137,9 +138,8 @@ static void open_with_perf(struct event_set *set, size_t index)
     if (mode == MODE_DEFAULT && target.user_only && event->kind == EVENT_CORE)
         mode = MODE_USER;
     enum account account = accounting_for(event, target);
-    /* For the calling thread, an account is quicker to read and takes no descriptor. */
-    bool prefers_account =
-        account < ACCOUNT_MIGRATIONS && target.scope == SCOPE_THREAD && !target.task;
+    /* For the caller itself, an account is quicker to read and takes no descriptor. */
+    bool prefers_account = account < ACCOUNT_MIGRATIONS && !target.task;
     int error = prefers_account ? EPERM : open_in_mode(set, event, index, mode);
     bool has_modes = event->kind == EVENT_CORE || event->codes[0].type == PERF_TYPE_SOFTWARE;
     if (is_forbidden(error) && !prefers_account && mode == MODE_DEFAULT && has_modes &&
@@ -198,7 +198,7 @@ static void start(struct event_set *set)
     bool found = set->accounts && accounting_read(set->perf.target, set->accounts, totals);
     for (struct member *member = set->members; member < set->members + set->count; member++) {
         if (member->source == BY_ACCOUNTING && found)
-            member->start = totals[member->place];
+            member->start = set->perf.target.whole_life ? 0 : totals[member->place];
         else if (member->source == BY_ACCOUNTING)
             refuse(member, "the task has ended");
     }
@@ -221,7 +221,7 @@ struct event_set *event_set_open(const struct named_event *events, size_t count,
     }
     size_t slots = tasks;
     for (size_t i = 0; i < count; i++)
-        slots += tasks * perf_groups_need(&events[i], target);
+        slots += tasks * perf_groups_need(&events[i]);
     size_t bytes = sizeof(struct event_set) + (count + 1) * sizeof(struct member) +
                    slots * sizeof(struct perf_slot);
     struct event_set *set =
@@ -232,7 +232,8 @@ struct event_set *event_set_open(const struct named_event *events, size_t count,
         if (target.on_one_cpu && target.scope != SCOPE_CPU)
             open_in_mode(set, &PRESENCE, count, MODE_USER);
         for (size_t i = 0; i < count; i++)
-            (events[i].kind == EVENT_PAPI ? open_with_papi : open_with_perf)(set, i);
+            if (!target.skipped || !target.skipped[i])
+                (events[i].kind == EVENT_PAPI ? open_with_papi : open_with_perf)(set, i);
         start(set);
     }
     errno = saved_errno;

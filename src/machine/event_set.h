@@ -28,6 +28,10 @@ struct event_target {
     bool from_exec; /* counting starts when the task next calls exec, not at once */
     bool user_only; /* for core events that name no mode; otherwise all that is allowed */
 
+    bool whole_life;     /* the calling process's faults, switches and time count from its start */
+    bool without_caller; /* of the calling process, the calling thread is left out */
+    const bool *skipped; /* if not null, says of each event whether to leave it closed */
+
     /*
      * The descriptor table is the recorded program's. Descriptors are moved out of its way, and
      * checked before each use, in case it has closed or replaced them.

@@ -136,7 +136,9 @@ static bool aim(const struct papi_set *set, struct event_target target, struct e
     if (target.scope == SCOPE_PROCESS &&
         !succeeds(papi.set_opt(PAPI_INHERIT, (int[64]){set->handle, 1}), error))
         return false;
-    return !target.task || succeeds(papi.attach(set->handle, (unsigned long)target.task), error);
+    pid_t task = !target.task && target.scope == SCOPE_PROCESS ? getpid() : target.task;
+    return !task || task == gettid() ||
+           succeeds(papi.attach(set->handle, (unsigned long)task), error);
 }
 
 bool papi_add(struct papi_set *set, const char *name, struct event_target target,

@@ -3,6 +3,8 @@
 #include "machine/file.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -15,10 +17,9 @@ static bool is_per_cpu(struct event_target target)
     return target.scope == SCOPE_CPU || target.on_one_cpu;
 }
 
-size_t perf_groups_need(const struct named_event *event, struct event_target target)
+size_t perf_groups_need(const struct named_event *event)
 {
-    bool on_all_sockets = event->kind == EVENT_UNCORE && !is_per_cpu(target);
-    return event->code_count * (on_all_sockets ? (size_t)CPU_COUNT(&event->cpus) : 1);
+    return event->code_count * (event->kind == EVENT_UNCORE ? (size_t)CPU_COUNT(&event->cpus) : 1);
 }
 
 static bool is_read_directly(const struct perf_groups *groups, bool is_core)
@@ -122,17 +123,29 @@ static uint64_t pmu_of(const struct named_event *event, struct event_code code)
     return is_generic ? code.config[0] >> 32 : code.type;
 }
 
+static long socket_of(int cpu)
+{
+    char path[96];
+    char text[16];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/physical_package_id", cpu);
+    file_read_sys(path, text, sizeof text);
+    return strtol(text, NULL, 10);
+}
+
 static int add_code(struct perf_groups *groups, const struct named_event *event,
                     struct perf_slot slot, struct event_code code, enum event_mode mode)
 {
     slot.pmu = pmu_of(event, code);
-    if (event->kind != EVENT_UNCORE || slot.cpu >= 0)
+    if (event->kind != EVENT_UNCORE)
         return add_slot(groups, slot, code, mode);
+    int chosen = slot.cpu;
+    size_t first = groups->count;
     int error = 0;
     for (slot.cpu = 0; slot.cpu < CPU_SETSIZE && !error; slot.cpu++)
-        if (CPU_ISSET((size_t)slot.cpu, &event->cpus))
+        if (CPU_ISSET((size_t)slot.cpu, &event->cpus) &&
+            (chosen < 0 || socket_of(slot.cpu) == socket_of(chosen)))
             error = add_slot(groups, slot, code, mode);
-    return error;
+    return error || groups->count > first ? error : ENODEV;
 }
 
 int perf_groups_add(struct perf_groups *groups, const struct named_event *event, size_t index,

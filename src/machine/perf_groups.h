@@ -32,7 +32,7 @@ struct perf_groups {
 };
 
 /* The most slots that an event takes for one task. */
-size_t perf_groups_need(const struct named_event *event, struct event_target target);
+size_t perf_groups_need(const struct named_event *event);
 
 /* Opens every code of an event for a task. Returns 0, or an errno and leaves none open. */
 int perf_groups_add(struct perf_groups *groups, const struct named_event *event, size_t index,
