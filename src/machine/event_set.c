@@ -371,17 +371,22 @@ void event_set_close(struct event_set *set)
     errno = saved_errno;
 }
 
-bool event_check(const char *name, struct named_event *event, struct error *error)
+bool event_try(const struct named_event *event, struct error *error)
 {
-    if (!event_resolve(name, event, error))
-        return false;
     if (event->kind == EVENT_PAPI && event->is_level)
         return true;
     struct event_set *set = event_set_open(event, 1, (struct event_target){SCOPE_THREAD});
     const char *refusal = set ? event_set_refusal(set, 0) : "there is no memory for it";
-    bool works = !refusal || error_set(error, "event `%s`: %s", name, refusal);
+    bool works = !refusal || error_set(error, "%s", refusal);
     event_set_close(set);
     return works;
+}
+
+bool event_check(const char *name, struct named_event *event, struct error *error)
+{
+    struct error reason;
+    return event_resolve(name, event, error) &&
+           (event_try(event, &reason) || error_set(error, "event `%s`: %s", name, reason.message));
 }
 
 /* PAPI passes a library's double in an integer's bits. No count comes near a usual double's. */

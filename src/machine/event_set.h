@@ -77,7 +77,10 @@ void event_set_enable(struct event_set *set, bool enabled);
 
 void event_set_close(struct event_set *set);
 
-/* Resolves a name and tries it on the calling thread. `sde:::` names pass untried. */
+/* Tries an event on the calling thread; `sde:::` events pass untried. The error is the reason. */
+bool event_try(const struct named_event *event, struct error *error);
+
+/* Resolves a name and tries it. The error names the event. */
 bool event_check(const char *name, struct named_event *event, struct error *error);
 
 static inline struct reading reading_since(struct reading earlier, struct reading later)
@@ -96,6 +99,13 @@ static inline struct reading reading_sum(struct reading a, struct reading b)
 static inline bool reading_is_counted(struct reading reading)
 {
     return reading.reads && (reading.running || !reading.enabled);
+}
+
+static inline const char *reading_failure(struct reading reading)
+{
+    return reading.reads
+               ? "it never had a counter: other events held them all, or the cores that ran lack it"
+               : "it could not be read";
 }
 
 /* If so, the value is an estimate, and must be marked as one. */
