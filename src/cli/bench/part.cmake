@@ -1,0 +1,1 @@
+add_part(bench bench topology chart views)
