@@ -86,9 +86,10 @@ INLINE double run_writer(enum kernel kernel, bool nontemporal, struct arrays arr
         vector s = hidden(broadcast(kernel == KERNEL_DAXPY && pass % 2 ? -FACTOR : FACTOR));
         for (struct cursor at = cursor_at(&arrays); at.a != last; at = cursor_next(kernel, at))
             write_stride(kernel, nontemporal, at, s);
+        /* Otherwise a few lines could be rewritten in the core's buffers, and never leave them. */
+        if (nontemporal)
+            await_nontemporal();
     }
-    if (nontemporal)
-        await_nontemporal();
     return 0;
 }
 

@@ -84,7 +84,7 @@ INLINE void store_nontemporal(vector *to, vector first, vector second)
 #endif
 }
 
-/* Waits until such stores have left the core, so that they are inside the time measured. */
+/* Waits until such stores have left the core. */
 INLINE void await_nontemporal(void)
 {
 #if defined(__x86_64__)

@@ -98,9 +98,7 @@ static bool write_file(struct session *session, json_t *all)
 {
     FILE *out = fopen(session->request.path, "w");
     if (out) {
-        fputs("# A machine's limits, measured by `rubato bench --machine`. `man rubato-bench` has "
-              "the keys.\n",
-              out);
+        fputs("# A machine's limits, measured by `rubato bench --machine`.\n", out);
         write_lines(&session->words, "", all, out);
     }
     return (out && !(ferror(out) | fclose(out))) ||

@@ -45,8 +45,8 @@ static const struct argp_option OPTIONS[] = {
     {"list", 'a', NULL, 0, "List the kernels, and the instruction sets of this processor"},
     {NULL, 0, NULL, 0, "Threads and data (default: one thread a core, far beyond the caches):"},
     {"work", 'w', "GROUP", 0,
-     "DOMAIN:SIZE[:THREADS[:CHUNK:STRIDE]][-ARRAY:DOMAIN[:OFFSET],...], as for likwid-bench; "
-     "several groups run at once"},
+     "DOMAIN:SIZE[:THREADS[:CHUNK:STRIDE]], as for likwid-bench; an ending such as -0:M0,1:M1 "
+     "places arrays, and several groups run at once"},
     {NULL, 'W', NULL, OPTION_ALIAS},
     {"cpus", 'c', "EXPR", 0, "Instead: a thread on each CPU of a pin expression"},
     {"size", SIZE_KEY, "SIZE", 0, "Instead: the size of all arrays together, such as 24kB"},
