@@ -77,6 +77,13 @@ benchmark-page benchmark-watch benchmark-fleet:
 	cmake --build build --parallel $(JOBS)
 	$(PYTHON) benchmarks/$(@:benchmark-%=%).py $(ARGS)
 
+# For example: make benchmark-kernels ARGS='stream triad --levels memory'
+.PHONY: benchmark-kernels
+benchmark-kernels:
+	scripts/install-packages build benchmark
+	$(MAKE) all
+	$(PYTHON) benchmarks/kernels.py $(ARGS)
+
 # For example: make accuracy ARGS='--set tuning --seed 2'
 accuracy:
 	scripts/install-packages build accuracy

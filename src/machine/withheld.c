@@ -11,16 +11,17 @@
 /* Holds the per-CPU lines of /proc/stat for 1,500 CPUs; they come first. */
 static char text[128 * 1024];
 
-static bool lists_cpu(const char *controllers, size_t length)
+static bool lists(const char *controllers, size_t length, const char *name)
 {
     for (size_t at = 0; at < length; at += strcspn(controllers + at, ",:") + 1)
-        if (strcspn(controllers + at, ",:") == 3 && !strncmp(controllers + at, "cpu", 3))
+        if (strcspn(controllers + at, ",:") == strlen(name) &&
+            !strncmp(controllers + at, name, strlen(name)))
             return true;
     return false;
 }
 
-/* A version 1 controller has the CPU if there is one; otherwise the unified hierarchy has. */
-static bool find_group(char *path, size_t capacity)
+/* A version 1 controller has the resource if there is one; otherwise the unified hierarchy has. */
+bool withheld_find_group(const char *controller, char *path, size_t capacity)
 {
     file_read("/proc/self/cgroup", text, sizeof text);
     bool found = false;
@@ -30,10 +31,10 @@ static bool find_group(char *path, size_t capacity)
         char *group = controllers ? strchr(++controllers, ':') : NULL;
         if (!group)
             continue;
-        bool version_1 = lists_cpu(controllers, (size_t)(group - controllers));
+        bool version_1 = lists(controllers, (size_t)(group - controllers), controller);
         if (version_1 || group == controllers) {
-            snprintf(path, capacity, "/sys/fs/cgroup%s%s", version_1 ? "/cpu" : "",
-                     group[2] ? group + 1 : "");
+            snprintf(path, capacity, "/sys/fs/cgroup%s%s%s", version_1 ? "/" : "",
+                     version_1 ? controller : "", group[2] ? group + 1 : "");
             found = true;
         }
         if (version_1)
@@ -46,7 +47,7 @@ bool withheld_by_cgroup(struct throttling *throttling)
 {
     static const char FILE_NAME[] = "/cpu.stat";
     static char path[1000];
-    if (!find_group(path, sizeof path - sizeof FILE_NAME))
+    if (!withheld_find_group("cpu", path, sizeof path - sizeof FILE_NAME))
         return false;
     *throttling = (struct throttling){.group = hash_text(path, 0)};
 

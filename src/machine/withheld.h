@@ -14,6 +14,9 @@ struct throttling {
 /* Returns false if this process has no CPU controller that can be read. */
 bool withheld_by_cgroup(struct throttling *throttling);
 
+/* The folder of this process's cgroup for a controller, such as "cpu". */
+bool withheld_find_group(const char *controller, char *path, size_t capacity);
+
 enum {
     HOST_CPUS_LIMIT = 1024
 };
