@@ -1,0 +1,162 @@
+#include "views/zones.h"
+
+#include "views/json_values.h"
+
+#include <string.h>
+
+enum {
+    MOST_SHOWN = 12,
+    LONGEST_NAME = 120,
+};
+
+/* The rank whose busiest thread spent longest in a zone, against the mean of all that came there.
+ */
+struct spread {
+    size_t ranks, slowest;
+    double longest_s, mean_s;
+};
+
+static struct spread spread_of(const struct zone *zone)
+{
+    struct spread spread = {0};
+    double rank_s = 0, sum_s = 0;
+    for (size_t i = 0; i < zone->threads.count; i++) {
+        const struct zone_thread *thread = &zone->threads.items[i];
+        rank_s = fmax(rank_s, thread->figures.time_s);
+        if (i + 1 < zone->threads.count && thread[1].rank == thread->rank)
+            continue;
+        if (!spread.ranks++ || rank_s > spread.longest_s) {
+            spread.longest_s = rank_s;
+            spread.slowest = thread->rank;
+        }
+        sum_s += rank_s;
+        rank_s = 0;
+    }
+    spread.mean_s = sum_s / (double)spread.ranks;
+    return spread;
+}
+
+static const char *event_words(struct words *words, const struct zone_event *event)
+{
+    if (isnan(event->value))
+        return words_format(words, "%s unavailable (%s)", event->name, event->refusal);
+    const char *amount = strcmp(event->unit, "s") == 0 ? words_duration(words, event->value)
+                         : event->unit[0] || event->value < 0 || event->value > 0x1p63
+                             ? words_format(words, "%.4g %s", event->value, event->unit)
+                             : words_count(words, (uint64_t)round(event->value));
+    if (!event->is_scaled)
+        return words_format(words, "%s %s", event->name, amount);
+    return words_format(words, "%s about %s (counted %s of the time)", event->name, amount,
+                        words_percent(words, event->running_s / event->wanted_s));
+}
+
+static void print_details(const struct sheet *sheet, const struct zone *zone)
+{
+    static const char INDENT[] = "            ";
+    struct words *words = sheet->words;
+    FOR_EACH (event, &zone->sum.events)
+        sheet_wrap(sheet, INDENT, event_words(words, event));
+    if (zone->sum.untimed)
+        sheet_wrap(sheet, INDENT,
+                   words_format(words, "the end of %s was not seen, so time is missing",
+                                words_plural(words, zone->sum.untimed, "call")));
+    if (zone->refusal)
+        sheet_wrap(sheet, INDENT, words_format(words, "not probed: %s", zone->refusal));
+}
+
+static void print_zone(const struct sheet *sheet, const struct zone *zone)
+{
+    struct words *words = sheet->words;
+    const struct zone_figures *sum = &zone->sum;
+    struct spread spread = spread_of(zone);
+    if (spread.ranks)
+        fprintf(sheet->out, "%9s %9s", words_duration(words, sum->time_s),
+                words_duration(words, sum->self_s));
+    else
+        fprintf(sheet->out, "%9s %9s", "", "");
+    fprintf(sheet->out, " %13s",
+            zone_is_measured(zone) ? words_count(words, sum->count) : "unknown");
+    if (sheet->study->ranks.count > 1 && spread.ranks)
+        fprintf(sheet->out, " %9s %6s", words_duration(words, spread.longest_s),
+                words_rank(words, spread.slowest));
+    else if (sheet->study->ranks.count > 1)
+        fprintf(sheet->out, " %16s", "");
+    int longest = sheet->options.everything ? INT32_MAX : LONGEST_NAME;
+    fprintf(sheet->out, "  %s\n", words_format(words, "%.*s", longest, zone->name));
+    print_details(sheet, zone);
+}
+
+static void print_list(const struct sheet *sheet, const zone_list *zones, const char *counted,
+                       const char *title)
+{
+    if (!zones->count)
+        return;
+    fprintf(sheet->out, "\n%s%9s %9s %13s%s  %s%s\n", sheet->bold, "time", "self", counted,
+            sheet->study->ranks.count > 1 ? "   longest   rank" : "", title, sheet->plain);
+    for (size_t i = 0; i < sheet_shown(sheet, zones->count, MOST_SHOWN); i++)
+        print_zone(sheet, &zones->items[i]);
+    sheet_rest(sheet, zones->count, MOST_SHOWN);
+}
+
+void zones_print(const struct sheet *sheet)
+{
+    print_list(sheet, &sheet->study->zones.functions, "calls", "function");
+    print_list(sheet, &sheet->study->zones.regions, "passes", "region");
+}
+
+static json_t *amount_of(const struct zone_event *event)
+{
+    bool is_whole = !event->unit[0] && fabs(event->value) < 0x1p62;
+    return is_whole ? json_integer((json_int_t)round(event->value)) : real(event->value);
+}
+
+static json_t *counting_of(const struct zone_event *event)
+{
+    return OBJECT({"unit", text(event->unit[0] ? event->unit : NULL)},
+                  {"scaled", json_boolean(event->is_scaled)},
+                  {"counted_share", real(event->running_s / event->wanted_s)},
+                  {"passes", whole(event->passes)}, {"unavailable", text(event->refusal)});
+}
+
+static json_t *by_event(const struct zone_figures *figures,
+                        json_t *(*describe)(const struct zone_event *))
+{
+    json_t *object = json_object();
+    FOR_EACH (event, &figures->events) {
+        char *name = text_valid(event->name);
+        json_object_set_new(object, name, describe(event));
+        free(name);
+    }
+    return object;
+}
+
+static json_t *slowest_of(const struct study *study, struct spread spread)
+{
+    if (!spread.ranks)
+        return json_null();
+    const struct rank *rank = &study->ranks.items[spread.slowest];
+    return OBJECT({"rank", whole(rank->number)}, {"world", whole(rank->world)},
+                  {"time_s", real(spread.longest_s)}, {"mean_s", real(spread.mean_s)});
+}
+
+static json_t *zone_of(const struct study *study, const struct zone *zone)
+{
+    const struct zone_figures *sum = &zone->sum;
+    bool measured = zone_is_measured(zone);
+    struct spread spread = spread_of(zone);
+    json_t *object =
+        OBJECT({"name", text(zone->name)}, {"count", whole_if(measured, sum->count)},
+               {"time_s", real(measured ? sum->time_s : NAN)},
+               {"self_s", real(measured ? sum->self_s : NAN)}, {"untimed", whole(sum->untimed)},
+               {"events", by_event(sum, amount_of)}, {"counting", by_event(sum, counting_of)},
+               {"ranks", whole(spread.ranks)}, {"threads", whole(zone->threads.count)},
+               {"slowest", slowest_of(study, spread)});
+    return zone->module
+               ? EXTEND(object, {"module", text(zone->module)}, {"refused", text(zone->refusal)})
+               : EXTEND(object, {"energy_j", json_null()});
+}
+
+json_t *json_zones(const struct study *study, const zone_list *zones)
+{
+    return MAP(each, zones, zone_of(study, each));
+}
