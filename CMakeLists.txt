@@ -53,6 +53,7 @@ if(NOT RUBATO_RECORDER_ONLY)
   add_subdirectory(src/bench)
 endif()
 add_subdirectory(src/cli)
+install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY man/ DESTINATION share/man/man1)
 
 if(RUBATO_TESTS)

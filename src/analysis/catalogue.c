@@ -56,7 +56,7 @@ static size_t site_number(struct catalogue *catalogue, const struct site_row *ro
     if (number == study->sites.count)
         *ARRAY_ADD(&study->sites) = (struct site){
             study_keep(study, row->call),
-            row->kind <= CALL_THREAD_MARK ? (enum call_kind)row->kind : CALL_NONE, location};
+            row->kind <= CALL_ZONE_EXIT ? (enum call_kind)row->kind : CALL_NONE, location};
     return number;
 }
 
@@ -325,6 +325,7 @@ static void read_member(struct catalogue *catalogue, struct member *member)
     FOR_EACH (total, &stream.tables.total)
         add_total(study, member, total);
     read_ending(study, &numbering, &stream);
+    zones_read(study, member, &stream.tables);
 
     index_free(&numbering.modules);
     index_free(&numbering.sites);

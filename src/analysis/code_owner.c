@@ -36,11 +36,11 @@ static const char *const RUNTIME_LIBRARIES[] = {
     "libclang_rt.*",
     /* tools that wrap MPI */
     "libmpiP", "libipm", "libipmf", "libdarshan", "libeztrace*", "libscorep_*", "libTAU*",
-    "libmpitrace*", "libcaliper", "libdlb_mpi*", NULL};
+    "libmpitrace*", "libcaliper", "libdlb_mpi*", "liblikwid", NULL};
 
 static const char *const SYSTEM_HEADERS[] = {
     "*/usr/include/*", "*/include/c++/*", "*/lib/gcc/*/include/*", "*/lib/clang/*/include/*",
-    "*/ompi/mpi/cxx/*", "*/mpicxx.h", NULL};
+    "*/ompi/mpi/cxx/*", "*/mpicxx.h", "*/rubato/region.h", "*/rubato/region.f90", NULL};
 
 /* What comes from those headers, for code that has no lines. */
 static const char *const HEADER_FUNCTIONS[] = {

@@ -56,7 +56,7 @@ struct study *study_open_for(enum study_purpose purpose, const char *directory, 
         roster_read,        catalogue_read,    timeline_read,      contention_discount,
         references_compare, slowdowns_explain, steady_faults_find, transfers_judge,
         episodes_grow,      losses_estimate,   findings_gather,    changes_gather,
-        hang_trace,         summary_add_up,    warnings_raise,
+        hang_trace,         summary_add_up,    zones_add_up,       warnings_raise,
     };
     struct recording *recording = recording_open(directory, error);
     if (!recording)
@@ -122,6 +122,7 @@ void study_close(struct study *study)
     if (!study)
         return;
     free_workings(study->workings, study->hosts.count);
+    zones_free(&study->zones);
     FOR_EACH (rank, &study->ranks)
         free(rank->tracks.items);
     FOR_EACH (finding, &study->findings)

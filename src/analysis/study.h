@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/symbols.h"
+#include "analysis/zones.h"
 #include "base/index.h"
 #include "base/statistics.h"
 
@@ -185,6 +186,7 @@ struct study {
     ARRAY(struct site) sites; /* in no order, since others refer to them by number */
     number_list top_sites;    /* those that are calls of the program */
     ARRAY(struct computation) computations;
+    struct zones zones;
 
     struct workings *workings; /* the analysis's own */
 };

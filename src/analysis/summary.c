@@ -114,7 +114,7 @@ static void rank_calls(struct study *study)
 {
     struct index names = {0};
     FOR_EACH (site, &study->sites) {
-        if (site->kind == CALL_NONE || !site->count)
+        if (site->kind == CALL_NONE || call_is_zone(site->kind) || !site->count)
             continue;
         *ARRAY_ADD(&study->top_sites) = (size_t)(site - study->sites.items);
         size_t number = index_add(&names, (uintptr_t)site->call);

@@ -181,5 +181,7 @@ void losses_estimate(struct study *study);
 void findings_gather(struct study *study);
 void changes_gather(struct study *study);
 void hang_trace(struct study *study);
+void zones_read(struct study *study, const struct member *member, const struct tables *tables);
+void zones_add_up(struct study *study);
 void summary_add_up(struct study *study);
 void warnings_raise(struct study *study);

@@ -22,6 +22,25 @@ enum call_kind {
     CALL_IO = 11,
     CALL_THREAD_WAIT = 12, /* waits for other threads, or for work */
     CALL_THREAD_MARK = 13, /* starts threads or a parallel region */
+    CALL_ZONE_ENTRY = 14,  /* marks the start of a probed function or a region */
+    CALL_ZONE_EXIT = 15,
+};
+
+static inline bool call_is_zone(uint64_t kind)
+{
+    return kind == CALL_ZONE_ENTRY || kind == CALL_ZONE_EXIT;
+}
+
+/* The values are part of the format. */
+enum zone_kind {
+    ZONE_WITHDRAWN = 0,
+    ZONE_FUNCTION = 1,
+    ZONE_REGION = 2,
+};
+
+/* Its strays are the passes of zones that the recorder had no room for. */
+enum {
+    ID_OF_OTHER_ZONES = 1
 };
 
 static inline bool call_is_mpi(uint64_t kind)

@@ -5,6 +5,7 @@
 #include "recorder/outbox.h"
 #include "recorder/surroundings.h"
 #include "recorder/tap.h"
+#include "recorder/zones.h"
 
 #include <sched.h>
 
@@ -125,6 +126,8 @@ static void send_everything(enum end_reason reason)
             send_block();
         unplaced += PEEK(lane->graph.unplaced_calls);
     }
+    while (!zones_report())
+        send_block();
     if (reason)
         *OUTBOX_ADD(end) = (struct end_row){reason, unplaced, PEEK(tap_uncounted_calls)};
     send_block();

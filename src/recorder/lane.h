@@ -48,6 +48,7 @@ struct lane {
     struct counts counted_from;
     uint64_t counter_cost, counter_credit; /* ticks */
     struct inquiry inquiry;
+    struct lane_zones *zones; /* null until it enters one */
 
     /* `tenancy` is odd while a thread holds the lane. */
     uint64_t tenancy;

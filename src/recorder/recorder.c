@@ -11,6 +11,7 @@
 #include "recorder/outbox.h"
 #include "recorder/spare_stack.h"
 #include "recorder/tap.h"
+#include "recorder/zones.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -40,6 +41,7 @@ static void end_thread(void *value)
         return;
     }
     lane->guard = 0; /* a cancelled thread never left its call */
+    zones_end_thread();
     tap_enter_state(&THREAD_END, 0, TAP_FRAME);
     thread_is_ignored = true;
     current_lane = NULL;
@@ -76,6 +78,7 @@ static void restart_in_child(void)
     spare_stack_restart();
     identity_restart();
     collector_restart();
+    zones_restart();
     tap_uncounted_calls = 0;
     ending = 0;
 
@@ -251,6 +254,8 @@ void recorder_flush(enum end_reason reason)
     if (PEEK(ending) == END_ABORT) /* MPI_Abort goes on to call exit */
         reason = END_ABORT;
     POST(ending, reason);
+    if (reason == END_EXIT)
+        zones_end_thread();
     if (reason == END_EXIT || reason == END_EXEC)
         tap_enter_state(&THREAD_END, 0, TAP_FRAME);
     if (!helper_flush(reason))

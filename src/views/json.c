@@ -2,6 +2,7 @@
 
 #include "views/explanation.h"
 #include "views/json_values.h"
+#include "views/zones.h"
 
 static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes)
 {
@@ -173,7 +174,8 @@ json_t *json_study(const struct study *study)
         {"sites", MAP(site, &study->top_sites, site_total_of(study, *site))},
         {"computations",
          MAP(computation, &study->computations, computation_of(study, computation))},
-        {"functions", json_array()}, {"regions", json_array()},
+        {"functions", json_zones(study, &study->zones.functions)},
+        {"regions", json_zones(study, &study->zones.regions)},
         {"waiting_for", MAP(rank, &study->awaited, whole(study->ranks.items[*rank].number))},
         {"deadlock", MAP(rank, &study->deadlock, whole(study->ranks.items[*rank].number))},
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});

@@ -185,6 +185,12 @@ static void add_rank_names(struct draft *draft)
         EXTEND(json_array_get(list, i), {"name", text(words_rank(draft->words, i))});
 }
 
+static void add_zones(struct draft *draft)
+{
+    shorten(draft, "functions", MOST_ROWS);
+    shorten(draft, "regions", MOST_ROWS);
+}
+
 static json_t *verdict_of(struct words *words)
 {
     sentence_list places = whereabouts_places(words);
@@ -198,8 +204,8 @@ static json_t *verdict_of(struct words *words)
 }
 
 /* Findings come first, so that their excerpts are never the ones left out. */
-static void (*const ADDITIONS[])(struct draft *) = {add_findings, add_changes, add_sites,
-                                                    add_computations, add_rank_names};
+static void (*const ADDITIONS[])(struct draft *) = {add_findings,     add_changes,    add_sites,
+                                                    add_computations, add_rank_names, add_zones};
 
 json_t *page_data(const struct study *study)
 {

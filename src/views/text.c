@@ -3,6 +3,7 @@
 #include "views/explanation.h"
 #include "views/strip.h"
 #include "views/whereabouts.h"
+#include "views/zones.h"
 
 #include "base/units.h"
 
@@ -147,6 +148,7 @@ void text_report(const struct study *study, struct text_options options, FILE *o
     strip_print(&words, sheet.options.width, options.colour, out);
     print_time(&sheet);
     print_sites(&sheet);
+    zones_print(&sheet);
     words_free(&words);
 }
 

@@ -194,6 +194,9 @@ const char *words_full_place(struct words *words, const struct site *site)
 /* Without a line, the call says where in the function it is. */
 static const char *end_of_computation(struct words *words, const struct site *site)
 {
+    if (call_is_zone(site->kind))
+        return words_format(words, "the %s of %s", site->kind == CALL_ZONE_ENTRY ? "start" : "end",
+                            short_name(site->call));
     if (site->location.line || site->kind == CALL_NONE)
         return words_place(words, site);
     return words_format(words, "%s in %s", site->call, words_place(words, site));

@@ -36,7 +36,7 @@ interface Report {
   sites: Site[];
   computations: Computation[];
   /** How long these lists were before they were cut. */
-  counts: Record<"findings" | "changes" | "sites" | "computations", number>;
+  counts: Record<"findings" | "changes" | "sites" | "computations" | "functions" | "regions", number>;
   sources: Source[];
   heat: Heat | null;
   traffic: Traffic | null;

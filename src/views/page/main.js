@@ -10,6 +10,7 @@ import { sitesSection } from "./sites.js";
 import { themeSwitch } from "./theme.js";
 import { makeTooltip } from "./tooltip.js";
 import { verdictOf } from "./verdict.js";
+import { functionsSection, regionsSection } from "./zones.js";
 
 /** @type {[id: string, title: string, make: (report: Report) => Child[] | null][]} */
 const SECTIONS = [
@@ -19,6 +20,8 @@ const SECTIONS = [
   ["changes", "Changes", changesSection],
   ["efficiency", "Efficiency", efficiencySection],
   ["sites", "Sites", sitesSection],
+  ["functions", "Functions", functionsSection],
+  ["regions", "Regions", regionsSection],
   ["matrix", "Communication matrix", matrixSection],
   ["graph", "State transition graph", graphSection],
   ["run", "Run", runSection],
