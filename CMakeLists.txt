@@ -39,6 +39,7 @@ find_package(PkgConfig REQUIRED)
 
 add_layer(base USES m)
 add_layer(format USES base)
+include(cmake/zstd.cmake)
 add_layer(machine USES base)
 add_subdirectory(src/recorder)
 if(NOT RUBATO_RECORDER_ONLY)

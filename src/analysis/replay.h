@@ -8,7 +8,8 @@ struct party {
     int64_t start_ns, end_ns;
     uint32_t rank, track, thread; /* as in a piece */
     uint32_t site;
-    uint32_t previous_site; /* where the computation that led to it began; its own if none did */
+    uint32_t
+        previous_site; /* where its thread's longest computation since the last receive began */
 };
 
 struct message {
@@ -16,6 +17,7 @@ struct message {
     struct party receive; /* the call that completed it; the message arrived at its end */
     uint64_t bytes;
     uint32_t tag, communicator;
+    bool seems_early; /* clocks could not be reconciled, so its arrival was put off until it left */
 };
 
 enum wait_kind {
@@ -40,14 +42,24 @@ static inline int64_t wait_ns(const struct wait *wait)
     return until - wait->waiter.start_ns;
 }
 
+/* Two moments on two ranks that MPI's rules put in this order. */
+struct order {
+    uint32_t before, after;
+    int64_t before_ns, after_ns;
+    bool is_prompt; /* the second was waiting for the first, and so followed at once */
+};
+
 struct replay;
 
+/* It shows its own progress. */
 struct replay *replay_start(struct trace *trace);
+struct replay *replay_start_with_orders(struct trace *trace);
 
 /* What one step found, roughly in order of time. It lasts until the next step. */
 struct replayed {
     ARRAY(struct message) messages;
     ARRAY(struct wait) waits;
+    ARRAY(struct order) orders;
 };
 
 /* Returns null at the end. */

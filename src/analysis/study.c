@@ -58,6 +58,9 @@ struct study *study_open_for(enum study_purpose purpose, const char *directory, 
         episodes_grow,      losses_estimate,   findings_gather,    changes_gather,
         hang_trace,         summary_add_up,    zones_add_up,       warnings_raise,
     };
+    enum {
+        OUTLINE_STEPS = 2
+    };
     struct recording *recording = recording_open(directory, error);
     if (!recording)
         return NULL;
@@ -67,7 +70,7 @@ struct study *study_open_for(enum study_purpose purpose, const char *directory, 
     study->workings->recording = recording;
     study->workings->symbols = symbols_open(recording);
     study->directory = recording_directory(recording);
-    for (size_t i = 0; i < COUNT_OF(STEPS); i++)
+    for (size_t i = 0; i < (purpose == STUDY_OUTLINE ? OUTLINE_STEPS : COUNT_OF(STEPS)); i++)
         STEPS[i](study);
 
     /* Someone else's recording is read-only, and its names can be found again next time. */

@@ -196,8 +196,9 @@ struct study *study_open(const char *directory, struct error *error);
 /* The same for other ends than a report, and without writing to the recording. */
 enum study_purpose {
     STUDY_REPORT,
-    STUDY_LIVE,   /* lists a disturbance before it has cost much of a long run */
-    STUDY_SURVEY, /* opens no binary to find names */
+    STUDY_LIVE,    /* lists a disturbance before it has cost much of a long run */
+    STUDY_SURVEY,  /* opens no binary to find names */
+    STUDY_OUTLINE, /* knows only ranks, sites and their totals, which is quick */
 };
 
 struct study *study_open_for(enum study_purpose purpose, const char *directory,

@@ -9,6 +9,8 @@
 
 struct trace;
 
+bool trace_is_in(const struct study *study);
+
 /* Returns null, and says how to record one, if there is no trace. The study must outlive it. */
 struct trace *trace_open(struct study *study, struct error *error);
 void trace_close(struct trace *trace);
@@ -62,6 +64,7 @@ struct batch {
     struct transfer_row *transfers;
 
     struct chunk_reader *reader;
+    uint64_t *values;
 };
 
 /*

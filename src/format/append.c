@@ -4,10 +4,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+void host_file_path(const char *directory, const char *host, const char *suffix, char *path,
+                    size_t capacity)
+{
+    size_t name = (size_t)snprintf(path, capacity, "%s/", directory);
+    snprintf(path, capacity, "%s/%s%s", directory, host[0] ? host : "_", suffix);
+    for (size_t i = name; i < capacity && path[i]; i++)
+        if (path[i] == '/' || (i == name && path[i] == '.'))
+            path[i] = '_';
+}
 
 /* Returns 0 or an errno. One write, so that blocks of concurrent writers never interleave. */
 static int write_at_end(int descriptor, const uint8_t *bytes, size_t size)

@@ -98,24 +98,26 @@ size_t block_encode(const struct block *block, const struct tables *tables, uint
         if (rows->count)
             put_table(&output, &SCHEMAS[i], rows);
     }
-    if (output.size > output.capacity)
-        return 0;
+    return output.size > output.capacity ? 0 : block_seal(block, buffer, output.size);
+}
 
-    size_t size = output.size - BLOCK_HEADER_SIZE;
+size_t block_seal(const struct block *block, uint8_t *buffer, size_t size)
+{
+    size_t body = size - BLOCK_HEADER_SIZE;
     struct header header = {
         .magic = BLOCK_MAGIC,
         .version = FORMAT_VERSION,
         .kind = block->kind,
-        .size = (uint32_t)size,
+        .size = (uint32_t)body,
         .sequence = block->sequence,
-        .tables_checksum = (uint32_t)hash_bytes(buffer + BLOCK_HEADER_SIZE, size, 0),
+        .tables_checksum = (uint32_t)hash_bytes(buffer + BLOCK_HEADER_SIZE, body, 0),
         .writer = block->writer,
         .start_ns = block->start_ns,
         .end_ns = block->end_ns,
     };
     header.header_checksum = header_checksum(&header);
     memcpy(buffer, &header, sizeof header);
-    return output.size;
+    return size;
 }
 
 bool block_check_header(const uint8_t *bytes, size_t available, struct block *block)

@@ -15,7 +15,8 @@ enum {
 enum block_kind {
     BLOCK_PROCESS = 1, /* from the recorder */
     BLOCK_LAUNCH = 2,  /* from `rubato run` */
-    BLOCK_SYMBOLS = 3, /* from whoever first looked the names up */
+    BLOCK_SYMBOLS = 3, /* from whoever first looked the names up, or corrected the clocks */
+    BLOCK_TRACE = 4,   /* holds a chunk, and no tables */
 };
 
 struct block {
@@ -33,6 +34,9 @@ struct block {
  */
 size_t block_encode(const struct block *block, const struct tables *tables, uint8_t *buffer,
                     size_t capacity);
+
+/* Writes the header before a body that is in place. `size` counts both, and is returned. */
+size_t block_seal(const struct block *block, uint8_t *buffer, size_t size);
 
 /* Returns false unless `bytes` start with an undamaged header, of any version. */
 bool block_check_header(const uint8_t *bytes, size_t available, struct block *block);

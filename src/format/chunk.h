@@ -1,6 +1,6 @@
 /*
  * A chunk: consecutive events of one thread, compressed in columns. It is the body of a block of
- * kind BLOCK_TRACE, and those lie in a file of their own for each host. Nothing here allocates.
+ * kind BLOCK_TRACE, and those lie in a file of their own for each host. Encoding never allocates.
  */
 #pragma once
 
@@ -24,11 +24,6 @@ enum transfer_kind {
     TRANSFER_TO_ROOT = 7,
     TRANSFER_COMPLETE = 8, /* the request of a send or a collective */
     TRANSFER_CANCEL = 9,   /* a request ended without a message */
-
-    /* So many, given as `bytes`, came before the traced time began. */
-    TRANSFER_EARLIER_SENDS = 10,
-    TRANSFER_EARLIER_RECEIVES = 11,
-    TRANSFER_EARLIER_COLLECTIVES = 12,
 };
 
 static inline bool transfer_is_collective(uint32_t kind)
@@ -59,21 +54,40 @@ struct event_row {
 
 /* What a chunk covers. It follows the block's header, which gives its time. */
 struct chunk_summary {
-    uint32_t lane, events, transfers;
-    uint32_t unused;
-    uint64_t lost;         /* events of this lane since its previous chunk */
+    uint32_t lane;
+    uint16_t events, transfers;
     uint64_t fragments[4]; /* bit `fragment % 256` of each event */
+};
+
+static inline void chunk_mark_fragment(uint64_t fragments[4], uint64_t fragment)
+{
+    fragments[fragment / 64 % 4] |= UINT64_C(1) << fragment % 64;
+}
+
+/* In the order in which they are stored, which is part of the format. */
+enum chunk_column {
+    COLUMN_FRAGMENT,
+    COLUMN_GAP, /* from the end of the event before */
+    COLUMN_DURATION,
+    COLUMN_BYTES,
+    COLUMN_TRANSFERS,
+    COLUMN_KIND, /* from here on a row is a transfer */
+    COLUMN_PEER,
+    COLUMN_TAG,
+    COLUMN_COMMUNICATOR,
+    COLUMN_REQUEST,
+    COLUMN_SIZE,
+    CHUNK_COLUMNS
 };
 
 struct chunk {
     uint32_t lane;
-    uint64_t lost;
     const struct event_row *events;
     const struct transfer_row *transfers;
     size_t event_count, transfer_count;
 };
 
-/* Bytes of memory that `chunk_encode` works in. */
+/* Bytes of memory that `chunk_encode` works in; 0 if Rubato was built without zstd. */
 size_t chunk_workspace_size(void);
 
 /*

@@ -33,8 +33,7 @@ static bool counter_is_trusted(void)
 #endif
 }
 
-/* The pair that was read closest together, since the thread can be preempted between them. */
-static void read_both(uint64_t *ticks, nanoseconds *time)
+void clock_read_both(uint64_t *ticks, nanoseconds *time)
 {
     uint64_t closest = UINT64_MAX;
     for (int attempt = 0; attempt < 3; attempt++) {
@@ -53,7 +52,7 @@ void clock_prepare(void)
 {
     clock_counts_cycles = counter_is_trusted();
     tick_length = UINT64_C(1) << FRACTION_BITS;
-    read_both(&first_ticks, &first_time);
+    clock_read_both(&first_ticks, &first_time);
 
     /* Long enough to be right within a few percent, which is all that thresholds need. */
     while (clock_counts_cycles && clock_now() < first_time + 3 * MICROSECOND)
@@ -65,7 +64,7 @@ void clock_calibrate(void)
 {
     uint64_t ticks = 0;
     nanoseconds time = 0;
-    read_both(&ticks, &time);
+    clock_read_both(&ticks, &time);
     if (clock_counts_cycles && ticks > first_ticks && time > first_time)
         PUBLISH(tick_length, greater(1, scaled(time - first_time, UINT64_C(1) << FRACTION_BITS,
                                                ticks - first_ticks)));

@@ -15,6 +15,9 @@ void clock_prepare(void);
 /* Refines the length of a tick, against all the time since `clock_prepare`. */
 void clock_calibrate(void);
 
+/* The closest of a few pairs, since the thread can be preempted between the two readings. */
+void clock_read_both(uint64_t *ticks, nanoseconds *time);
+
 nanoseconds clock_ticks_to_ns(uint64_t ticks);
 uint64_t clock_ns_to_ticks(nanoseconds time);
 

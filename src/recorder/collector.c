@@ -5,6 +5,7 @@
 #include "recorder/outbox.h"
 #include "recorder/surroundings.h"
 #include "recorder/tap.h"
+#include "recorder/tracing.h"
 #include "recorder/zones.h"
 
 #include <sched.h>
@@ -118,8 +119,15 @@ static void close_window(void)
     collector.window_start = collector.ticked;
 }
 
+static void collect_trace(bool everything)
+{
+    while (!tracing_collect(everything, collector.keeps_descriptors))
+        send_block();
+}
+
 static void send_everything(enum end_reason reason)
 {
+    collect_trace(true);
     uint64_t unplaced = 0;
     for (struct lane *lane = lanes_first(); lane; lane = OBSERVE(lane->next)) {
         while (!ledger_report(lane))
@@ -214,10 +222,13 @@ bool collector_tick(struct occasion *occasion)
 
     /* Descriptors that the helper keeps mean nothing in another thread's table. */
     bool allowed = occasion->keeps_descriptors || !collector.keeps_descriptors;
+    if (allowed) {
+        collector.keeps_descriptors = occasion->keeps_descriptors;
+        collect_trace(false);
+    }
     nanoseconds now = greater(read_time(), collector.ticked + MICROSECOND);
     bool ticks = allowed && (occasion->flush || now + MICROSECOND >= collector.due);
     if (ticks) {
-        collector.keeps_descriptors = occasion->keeps_descriptors;
         clock_calibrate();
         tick(occasion, now);
         occasion->flushed = occasion->flush;

@@ -24,7 +24,8 @@ void collector_restart(void);
 /* When the next tick is, on the monotonic clock. */
 nanoseconds collector_due(void);
 
-/* Returns false, having done nothing, if no tick is due or another thread is collecting. */
+/* Writes full pages of the trace. Returns false if no tick is due or another thread is collecting.
+ */
 bool collector_tick(struct occasion *occasion);
 
 /* Call it before a thread that kept descriptors ends. */

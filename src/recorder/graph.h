@@ -56,6 +56,7 @@ struct fragment {
     struct site *from; /* null for a call */
     struct fragment *next;
     struct fragment_row row;
+    uint64_t traced_bytes; /* as many of `tally.bytes` as events hold */
     uint64_t usual_cycles; /* of a class of instructions, when it is not slow */
 
     /* The collector's. */

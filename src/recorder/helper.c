@@ -30,7 +30,7 @@ static struct helper {
     pid_t tid;
     uint32_t asked, answered; /* futexes that count requests */
     enum end_reason reason;
-    bool must_stop;
+    bool must_stop, roused;
 } helper;
 
 /* Sleeps while `*word` is `value`, until the monotonic `deadline`. */
@@ -77,7 +77,8 @@ static void *serve(void *unused)
     while (!OBSERVE(helper.must_stop)) {
         /* Nothing but a stop or a freeze of the whole process makes this thread sleep twice. */
         uint64_t sleeps = scheduler_own_sleeps();
-        await(&helper.asked, helper.answered, ended ? clock_now() + SECOND : collector_due());
+        if (!__atomic_exchange_n(&helper.roused, false, __ATOMIC_ACQ_REL))
+            await(&helper.asked, helper.answered, ended ? clock_now() + SECOND : collector_due());
         occasion.was_stopped |= scheduler_own_sleeps() > sleeps + 1;
 
         uint32_t asked = OBSERVE(helper.asked);
@@ -151,6 +152,13 @@ bool helper_stop(void)
 bool helper_runs(void)
 {
     return OBSERVE(helper.state) == RUNNING;
+}
+
+bool helper_rouse(void)
+{
+    POST(helper.roused, true);
+    wake(&helper.asked);
+    return helper_runs();
 }
 
 bool helper_flush(enum end_reason reason)

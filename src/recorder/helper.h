@@ -14,6 +14,9 @@ bool helper_stop(void);
 
 bool helper_runs(void);
 
+/* Has it call the collector now, and does not wait. Returns false if there is no helper. */
+bool helper_rouse(void);
+
 /*
  * Has it flush, and waits a bounded time for that. Returns false if there is no helper. After a
  * flush with a `reason` it rests until the next flush.

@@ -3,6 +3,7 @@
 #include "base/shared.h"
 #include "machine/clock.h"
 #include "recorder/arena.h"
+#include "recorder/tracing.h"
 
 #include <pthread.h>
 #include <sys/auxv.h>
@@ -47,6 +48,7 @@ static struct lane *add_lane(void)
     lane->site = graph_site_at(&lane->graph, &THREAD_START, 0, &lane->route);
     if (!lane->site)
         return NULL;
+    tracing_equip(lane);
     lane->inside = true;
     lane->born = lane->stamp = clock_ticks();
     if (id == 0)

@@ -7,6 +7,7 @@
 #include "machine/counters.h"
 #include "machine/scheduler.h"
 #include "recorder/inquiry.h"
+#include "recorder/spool.h"
 
 enum {
     MOST_LANES = 16384,
@@ -30,6 +31,7 @@ struct lane {
     uint64_t stamp;
     uint64_t pool; /* ticks that untimed executions took together */
     uint32_t stamps_left;
+    struct spool *tracing; /* its spool, for as long as it keeps events */
     uint64_t awaited;      /* by its MPI call: a workload key with an `enum wait_reason` as class */
     void *mpi;             /* the MPI tap's caches */
     uint64_t file_checked; /* the jiffy in which the I/O taps last checked a descriptor */
@@ -58,6 +60,7 @@ struct lane {
     struct thread_usage retired;   /* by earlier threads */
     struct lane *next;
 
+    struct spool *spool;   /* or null */
     struct ledger *ledger; /* the collector's */
 };
 

@@ -117,6 +117,16 @@ static bool read_usage(struct lane *lane, struct thread_usage *usage)
     return tid == OBSERVE(lane->tid) && tenancy == OBSERVE(lane->tenancy);
 }
 
+/* The helper writes a thread's events on that thread's CPU, which must not look like a neighbour.
+ */
+static void excuse_tracing(struct spool *spool, struct thread_usage *tick, nanoseconds length)
+{
+    nanoseconds own = lesser(spool->work_ns, advance(tick->running, length));
+    tick->running += own;
+    tick->queued = advance(own, tick->queued);
+    spool->work_ns = 0;
+}
+
 void ledger_read_scheduler(struct lane *lane, const struct moment *moment, struct holdup *worst)
 {
     if (!lane->ledger) {
@@ -140,6 +150,8 @@ void ledger_read_scheduler(struct lane *lane, const struct moment *moment, struc
             catch_up(&ledger->seen.minor_faults, now.minor_faults),
             catch_up(&ledger->seen.major_faults, now.major_faults),
         };
+    if (lane->spool)
+        excuse_tracing(lane->spool, &ledger->tick, moment->length);
     if (!moment->keeps_descriptors || lane->graph.lane >= LANES_WITH_OPEN_FILES)
         scheduler_close(&ledger->files);
 

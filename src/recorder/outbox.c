@@ -20,7 +20,7 @@
     X(process, 1) X(argument, 64) X(rank, 1) X(clock, 1) X(end, 1)                        \
     X(lane, 1024) X(module, 64) X(site, 256) X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) \
     X(total, 4096) X(window, 256) X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) \
-    X(position, 1024) X(neighbour, 256) X(detail, 512)                                \
+    X(position, 1024) X(neighbour, 256) X(detail, 512) X(trace, 1) X(earlier, 1024)       \
     X(zone, 128) X(zone_total, 1024) X(zone_event, 64) X(zone_count, 1024) X(selection, 64)
 /* clang-format on */
 
@@ -34,15 +34,16 @@ static struct {
 
 struct tables outbox;
 
-static struct {
-    size_t text_size;
-    uint32_t sequence;
+static size_t text_size;
+static uint32_t sequence;
+static const char *directory; /* once it is claimed */
+
+static struct file {
     int descriptor; /* plus one */
     bool failed;
-    const char *directory; /* once `path` is known */
     char path[PATH_MAX];
     struct error error;
-} file;
+} blocks, chunks;
 
 void outbox_discard(void)
 {
@@ -50,88 +51,94 @@ void outbox_discard(void)
     outbox.table = (typeof(outbox.table)){storage.table, 0, (size_t)(capacity)};
     CAPACITIES(X)
 #undef X
-    file.text_size = 0;
+    text_size = 0;
 }
 
 void outbox_restart(void)
 {
     outbox_discard();
-    file.sequence = 0;
-    file.descriptor = 0;
+    sequence = 0;
+    blocks.descriptor = chunks.descriptor = 0;
 }
 
 const char *outbox_text(const char *text)
 {
     size_t size = strlen(text) + 1;
-    if (size > sizeof storage.texts - file.text_size)
+    if (size > sizeof storage.texts - text_size)
         return "";
-    file.text_size += size;
-    return memcpy(storage.texts + file.text_size - size, text, size);
-}
-
-static bool find_path(void)
-{
-    const char *directory = destination_open(&file.error);
-    if (!directory)
-        return false;
-    const char *host = identity_host();
-    size_t name = (size_t)snprintf(file.path, sizeof file.path, "%s/", directory);
-    snprintf(file.path, sizeof file.path, "%s/%s" HOST_SUFFIX, directory, host[0] ? host : "_");
-    for (size_t i = name; i < sizeof file.path && file.path[i]; i++)
-        if (file.path[i] == '/' || (i == name && file.path[i] == '.'))
-            file.path[i] = '_';
-    PUBLISH(file.directory, directory);
-    return true;
+    text_size += size;
+    return memcpy(storage.texts + text_size - size, text, size);
 }
 
 /* One write to a file opened for appending, so that the blocks of a host's ranks never mix. */
-static bool append(size_t size)
+static bool append(struct file *file, const uint8_t *bytes, size_t size)
 {
-    if (!file.directory && !find_path())
+    if (!directory)
+        PUBLISH(directory, destination_open(&file->error));
+    if (!directory)
         return false;
-    if (!file.descriptor)
-        file.descriptor = open(file.path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) + 1;
-    ssize_t written = file.descriptor ? write(file.descriptor - 1, storage.encoded, size) : -1;
+    if (!file->path[0])
+        host_file_path(directory, identity_host(), file == &blocks ? HOST_SUFFIX : TRACE_SUFFIX,
+                       file->path, sizeof file->path);
+    if (!file->descriptor)
+        file->descriptor = open(file->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) + 1;
+    ssize_t written = file->descriptor ? write(file->descriptor - 1, bytes, size) : -1;
     if (written == (ssize_t)size)
         return true;
     if (written >= 0) /* the next byte tells why it was cut short; readers skip both */
-        errno = write(file.descriptor - 1, "", 1) < 0 ? errno : ENOSPC;
-    return error_set(&file.error, "cannot write %s: %m; the program goes on unrecorded", file.path);
+        errno = write(file->descriptor - 1, "", 1) < 0 ? errno : ENOSPC;
+    return error_set(&file->error, "cannot write %s: %m; the program goes on %s", file->path,
+                     file == &blocks ? "unrecorded" : "untraced");
+}
+
+static void close_file(struct file *file)
+{
+    if (file->descriptor)
+        close(file->descriptor - 1);
+    file->descriptor = 0;
+}
+
+/* A passing shortage of descriptors costs one block, which the sequence shows. */
+static void send(struct file *file, const uint8_t *bytes, size_t size, bool keeps_descriptor)
+{
+    if (size && !file->failed && !append(file, bytes, size) && errno != EMFILE && errno != ENFILE)
+        PUBLISH(file->failed, true);
+    if (!keeps_descriptor || file->failed)
+        close_file(file);
 }
 
 void outbox_send(nanoseconds start, nanoseconds end, bool keeps_descriptor)
 {
-    if (!file.failed) {
-        *OUTBOX_ADD(clock) = (struct clock_row){clock_now(), clock_read(CLOCK_REALTIME)};
-        struct block block = {.kind = BLOCK_PROCESS,
-                              .sequence = file.sequence++,
-                              .writer = identity_writer(),
-                              .start_ns = start,
-                              .end_ns = end};
-        size_t size = block_encode(&block, &outbox, storage.encoded, sizeof storage.encoded);
-
-        /* A passing shortage of descriptors costs one block, which the sequence shows. */
-        if (size && !append(size) && errno != EMFILE && errno != ENFILE)
-            PUBLISH(file.failed, true);
-    }
-    if (!keeps_descriptor || file.failed)
-        outbox_close();
+    *OUTBOX_ADD(clock) = (struct clock_row){clock_now(), clock_read(CLOCK_REALTIME)};
+    struct block block = {.kind = BLOCK_PROCESS,
+                          .sequence = sequence++,
+                          .writer = identity_writer(),
+                          .start_ns = start,
+                          .end_ns = end};
+    send(&blocks, storage.encoded,
+         block_encode(&block, &outbox, storage.encoded, sizeof storage.encoded), keeps_descriptor);
     outbox_discard();
+}
+
+void outbox_send_chunk(const uint8_t *block, size_t size, bool keeps_descriptor)
+{
+    send(&chunks, block, size, keeps_descriptor);
 }
 
 void outbox_close(void)
 {
-    if (file.descriptor)
-        close(file.descriptor - 1);
-    file.descriptor = 0;
+    close_file(&blocks);
+    close_file(&chunks);
 }
 
 const char *outbox_directory(void)
 {
-    return OBSERVE(file.directory);
+    return OBSERVE(blocks.failed) ? NULL : OBSERVE(directory);
 }
 
 const char *outbox_failure(void)
 {
-    return OBSERVE(file.failed) ? file.error.message : NULL;
+    return OBSERVE(blocks.failed)   ? blocks.error.message
+           : OBSERVE(chunks.failed) ? chunks.error.message
+                                    : NULL;
 }

@@ -21,10 +21,13 @@ void outbox_restart(void);
 /* Appends the rows as one block, and empties the outbox whether or not that worked. */
 void outbox_send(nanoseconds start, nanoseconds end, bool keeps_descriptor);
 void outbox_discard(void);
+
+/* Appends a block of the trace to the host's file for those. */
+void outbox_send_chunk(const uint8_t *block, size_t size, bool keeps_descriptor);
 void outbox_close(void);
 
-/* The recording that has been written to, or null. */
+/* The recording that is being written to, or null. */
 const char *outbox_directory(void);
 
-/* Why recording stopped, or null. */
+/* Why recording or tracing stopped, or null. */
 const char *outbox_failure(void);

@@ -11,6 +11,7 @@
 #include "recorder/outbox.h"
 #include "recorder/spare_stack.h"
 #include "recorder/tap.h"
+#include "recorder/tracing.h"
 #include "recorder/zones.h"
 
 #include <errno.h>
@@ -79,6 +80,7 @@ static void restart_in_child(void)
     identity_restart();
     collector_restart();
     zones_restart();
+    tracing_restart();
     tap_uncounted_calls = 0;
     ending = 0;
 
@@ -124,6 +126,7 @@ static bool start(void)
     if (wanted) {
         clock_prepare();
         identity_prepare();
+        tracing_prepare();
         collector_restart();
     }
     if (wanted && is_under_thread_sanitizer()) {
@@ -235,6 +238,15 @@ void recorder_tick_if_due(void)
         tick_here(&(struct occasion){0});
 }
 
+bool recorder_empty_spools(void)
+{
+    if (!recorder_is_on() || PEEK(ending) || !identity_is_this_process())
+        return false;
+    if (!helper_rouse())
+        tick_here(&(struct occasion){0});
+    return true;
+}
+
 void recorder_set_rank(struct rank_row rank)
 {
     identity_set_rank(rank);
@@ -285,7 +297,7 @@ void recorder_resume(void)
 void recorder_exit(void)
 {
     recorder_flush(END_EXIT);
-    if (!writes() || !identity_finishes() || !outbox_directory() || outbox_failure())
+    if (!writes() || !identity_finishes() || !outbox_directory())
         return;
     sigset_t all, before;
     sigfillset(&all);

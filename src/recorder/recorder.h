@@ -29,6 +29,9 @@ bool recorder_pause_helper(void);
 /* Without a helper, the program's own threads close windows and write them from their taps. */
 void recorder_tick_if_due(void);
 
+/* Sees to it that full pages of the trace are soon written. Returns false if they never will be. */
+bool recorder_empty_spools(void);
+
 /* Call it once MPI is ready. The text must last. */
 void recorder_set_rank(struct rank_row rank);
 

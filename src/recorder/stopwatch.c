@@ -2,7 +2,9 @@
 
 #include "base/classes.h"
 #include "machine/probe.h"
+#include "recorder/jiffy.h"
 #include "recorder/recorder.h"
+#include "recorder/tracing.h"
 
 #include <errno.h>
 
@@ -143,12 +145,30 @@ static void do_chores(struct lane *lane)
     ACCRUE(lane->stamp, advance(start, clock_ticks()));
 }
 
+/* Returns whether the spool's page must be turned. */
+static inline bool keep_event(struct lane *lane, struct fragment *call, uint64_t now)
+{
+    if (call->from || call->to->call->kind == CALL_NONE)
+        return false;
+    uint64_t bytes = call->tally.bytes - call->traced_bytes;
+    call->traced_bytes = call->tally.bytes;
+    return spool_add_event(lane->tracing,
+                           (struct event_row){lane->stamp, now, bytes, (uint32_t)call->row.id});
+}
+
+static void turn_page(struct lane *lane)
+{
+    uint64_t start = clock_ticks();
+    spool_turn(lane->tracing);
+    ACCRUE(lane->stamp, advance(start, clock_ticks()));
+}
+
 void stopwatch_stamp(struct lane *lane, struct fragment *ended)
 {
     uint64_t now = clock_ticks();
     uint64_t elapsed = advance(lane->stamp, now);
     uint64_t brief = PEEK(stopwatch_limits.brief);
-    uint64_t jiffy = clock_jiffy();
+    uint64_t jiffy = jiffy_is_still(lane->jiffy) ? lane->jiffy : clock_jiffy();
     bool new_jiffy = jiffy != lane->jiffy;
     bool blocked = new_jiffy && elapsed > 8 * brief;
 
@@ -164,12 +184,17 @@ void stopwatch_stamp(struct lane *lane, struct fragment *ended)
             execution.fragment = count_computation(lane, ended, &execution);
         record(lane, &execution);
     }
+    bool page_is_full = lane->tracing && keep_event(lane, ended, now);
     lane->skipped = 0;
     POST(lane->stamp, now);
+    if (page_is_full)
+        turn_page(lane);
 
     if (new_jiffy) {
         lane->jiffy = jiffy;
-        lane->stamps_left = STAMPS_A_JIFFY;
+        if (tracing_is_over())
+            lane->tracing = NULL;
+        lane->stamps_left = lane->tracing ? 0 : STAMPS_A_JIFFY;
         lane->allowance = 0;
         do_chores(lane);
     } else if (lane->stamps_left && !--lane->stamps_left) {

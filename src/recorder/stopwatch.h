@@ -6,7 +6,7 @@
  * last reading are expected to have taken a few microseconds. So long fragments are always timed,
  * while brief ones are counted and their time goes to a pool, which the collector shares out by
  * their means. A brief fragment that blocks after all is caught by the coarse clock, which has
- * then moved. No time is lost or counted twice.
+ * then moved. No time is lost or counted twice. A traced thread times everything.
  */
 #pragma once
 

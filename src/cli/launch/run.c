@@ -7,7 +7,9 @@
 #include "cli/launch/program.h"
 #include "cli/launch/remote.h"
 #include "machine/ancestry.h"
+#include "machine/clock.h"
 #include "machine/launcher.h"
+#include "machine/trace_request.h"
 #include "machine/variables.h"
 
 #include <errno.h>
@@ -20,6 +22,9 @@
 enum {
     STORE_KEY = 256,
     AGENT_KEY,
+    TRACE_KEY,
+    TRACE_TIME_KEY,
+    TRACE_RANKS_KEY,
 };
 
 struct run {
@@ -43,6 +48,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         run->store = argument;
     else if (key == AGENT_KEY)
         run->agent = true;
+    else if (key == TRACE_KEY)
+        setenv(TRACE_VARIABLE, "1", true);
+    else if (key == TRACE_TIME_KEY || key == TRACE_RANKS_KEY)
+        setenv(key == TRACE_TIME_KEY ? TRACE_TIME_VARIABLE : TRACE_RANKS_VARIABLE,
+               *argument ? argument : " ", true);
     else if (key == ARGP_KEY_ARG)
         argp_error(state, "put -- before the command");
     else
@@ -55,6 +65,12 @@ static const struct argp_option OPTIONS[] = {
      "Record into DIR, which must be new or empty (" OUTPUT_VARIABLE "; default: NAME-ID.rubato)"},
     {"store", STORE_KEY, "BASE", 0,
      "Without -o, record into BASE/USER/JOB-ID.rubato (" STORE_VARIABLE ")"},
+    {"trace", TRACE_KEY, NULL, 0,
+     "Keep every event, for queries, waits and exports (" TRACE_VARIABLE ")"},
+    {"trace-time", TRACE_TIME_KEY, "FROM-TO", 0,
+     "Trace only these seconds of the run (" TRACE_TIME_VARIABLE ")"},
+    {"trace-ranks", TRACE_RANKS_KEY, "LIST", 0,
+     "Trace only these ranks, as 0-3,8 (" TRACE_RANKS_VARIABLE ")"},
     {AGENT_OPTION, AGENT_KEY, NULL, OPTION_HIDDEN},
     {0},
 };
@@ -155,6 +171,21 @@ static void describe_run(const struct run *run)
         remote_send(run->prefix);
 }
 
+/* Also tells the ranks from when the seconds of a range count. */
+static bool check_trace(void)
+{
+    struct trace_request request;
+    struct error error;
+    if (!trace_request_read(0, &request, &error))
+        return !command_message("%s", error.message);
+    if (variable_text(TRACE_TIME_VARIABLE)) {
+        char now[24];
+        snprintf(now, sizeof now, "%" PRIu64, clock_read(CLOCK_REALTIME));
+        setenv(TRACE_ORIGIN_VARIABLE, now, !variable_text(RUN_VARIABLE));
+    }
+    return true;
+}
+
 static int record(struct run *run)
 {
     struct error error;
@@ -188,6 +219,8 @@ int command_run(int argc, char **argv)
     }
     if (run.agent)
         return remote_arrive(run.words);
+    if (!check_trace())
+        return EXIT_USAGE;
     run.path = program_find(run.words[0], NULL);
     if (!run.path)
         return program_refused(run.words[0], errno);

@@ -6,6 +6,7 @@
  * one; the nesting guard sees to it that a call is counted once.
  */
 #include "mpi_awaited.h"
+#include "mpi_trace.h"
 
 #include "recorder/next.h"
 #include "recorder/tap.h"
@@ -39,6 +40,13 @@
 #define ARGUMENTS_12 ARGUMENTS_11, a12
 #define ARGUMENTS_13 ARGUMENTS_12, a13
 
+/* What stands for the last argument of a call that has none. */
+#define a0    \
+    *(word[]) \
+    {         \
+        0     \
+    }
+
 #define NONE 0
 #define ARG(number) (number)
 #define NO_DATA .sends = false
@@ -51,12 +59,16 @@
     int symbol(PARAMETERS_##count)                                \
     {                                                             \
         struct lane *lane = tap_enter(&(row).call, TAP_FRAME);    \
-        const word arguments[] = {0, ARGUMENTS_##count};          \
+        word arguments[] = {0, ARGUMENTS_##count};                \
         bool special = (row).effect >= EFFECT_FREES_COMMUNICATOR; \
         if (special)                                              \
             mpi_before(&(row), lane);                             \
         if (lane)                                                 \
             mpi_note_awaited(lane, &(row), arguments);            \
+        if (lane && __builtin_expect(!!lane->tracing, 0)) {       \
+            mpi_trace_before(lane, &(row), arguments);            \
+            a##count = arguments[count];                          \
+        }                                                         \
         int result = NEXT(symbol)(ARGUMENTS_##count);             \
         if (special)                                              \
             mpi_after(&(row), arguments, result, lane);           \

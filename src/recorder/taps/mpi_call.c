@@ -1,4 +1,5 @@
 #include "mpi_awaited.h"
+#include "mpi_trace.h"
 
 #include "base/classes.h"
 #include "recorder/arena.h"
@@ -72,6 +73,9 @@ static inline struct mpi_handles *handles_of(struct lane *lane)
 void mpi_leave(struct lane *lane, const struct mpi_call *row, const word *arguments, int result)
 {
     struct mpi_handles *handles = handles_of(lane);
+    bool traces = __builtin_expect(!!lane->tracing, 0) && handles && result == 0;
+    if (traces && (row->call.kind == CALL_POLL || row->call.kind == CALL_WAIT))
+        mpi_trace_after(lane, row, arguments, 0);
     if (!handles || result != 0 || row->call.kind == CALL_POLL) {
         tap_leave(lane, 0, 0, NULL, NULL);
         return;
@@ -84,6 +88,8 @@ void mpi_leave(struct lane *lane, const struct mpi_call *row, const word *argume
     struct communicator *communicator =
         row->communicator ? mpi_communicator(handles, arguments[row->communicator]) : NULL;
     struct transfer transfer = measure(row, arguments, handles, communicator);
+    if (traces && row->call.kind != CALL_WAIT)
+        mpi_trace_after(lane, row, arguments, transfer.sent);
     if (__builtin_expect(row->effect == EFFECT_PREPARES, 0)) {
         mpi_remember_request(mpi_handle_at(arguments[row->arguments], 0), transfer);
         transfer.sent = 0;

@@ -7,8 +7,16 @@
 
 enum effect {
     EFFECT_NONE,
-    EFFECT_PREPARES,  /* a persistent request, its last argument, which sends when started */
-    EFFECT_COMPLETES, /* one request, its first argument */
+    EFFECT_PREPARES,      /* a persistent request, its last argument, which sends when started */
+    EFFECT_STARTS,        /* such requests */
+    EFFECT_COMPLETES,     /* one request, its first argument */
+    EFFECT_COMPLETES_ALL, /* of an array, its second */
+    EFFECT_COMPLETES_ANY,
+    EFFECT_COMPLETES_SOME,
+    EFFECT_CANCELS,
+    EFFECT_PROBES,
+    EFFECT_TAKES_MESSAGE,      /* a probe that matches */
+    EFFECT_MAKES_COMMUNICATOR, /* its last argument, or the one before its request */
     EFFECT_OPENS_FILE,
     EFFECT_USES_FILE, /* its first argument */
 

@@ -3,12 +3,9 @@
 #include "base/hash.h"
 #include "recorder/arena.h"
 
-#include <sched.h>
-
 uint32_t mpi_types_freed, mpi_communicators_freed;
 
-/* The item for a handle, zeroed if new, or null if there is no room. */
-static void *item_for(struct map *map, word handle, size_t size)
+void *mpi_item(struct map *map, word handle, size_t size)
 {
     uint64_t key = map_key(0, handle);
     void *item = map_get(map, key);
@@ -22,7 +19,7 @@ void mpi_recall_type(struct mpi_handles *handles, word handle)
 {
     uint32_t freed = PEEK(mpi_types_freed) + 1;
     struct known_type *known =
-        arena_has_room_for_detail() ? item_for(&handles->types, handle, sizeof *known) : NULL;
+        arena_has_room_for_detail() ? mpi_item(&handles->types, handle, sizeof *known) : NULL;
     if (!known)
         known = &handles->type;
     if (known->handle != handle || known->freed != freed)
@@ -34,7 +31,7 @@ void mpi_recall_communicator(struct mpi_handles *handles, word handle)
 {
     uint32_t freed = PEEK(mpi_communicators_freed) + 1;
     struct known_communicator *known =
-        arena_has_room_for_detail() ? item_for(&handles->communicators, handle, sizeof *known)
+        arena_has_room_for_detail() ? mpi_item(&handles->communicators, handle, sizeof *known)
                                     : NULL;
     if (!known)
         known = &handles->communicator;
@@ -43,53 +40,42 @@ void mpi_recall_communicator(struct mpi_handles *handles, word handle)
     handles->communicator = *known;
 }
 
-static bool locked;
+bool mpi_locked;
 static struct map requests, files, file_names;
-
-static void lock(void)
-{
-    while (__atomic_test_and_set(&locked, __ATOMIC_ACQUIRE))
-        sched_yield();
-}
-
-static void unlock(void)
-{
-    __atomic_clear(&locked, __ATOMIC_RELEASE);
-}
 
 void mpi_remember_request(word handle, struct transfer transfer)
 {
-    lock();
-    struct transfer *known = item_for(&requests, handle, sizeof *known);
+    mpi_lock();
+    struct transfer *known = mpi_item(&requests, handle, sizeof *known);
     if (known)
         *known = transfer;
-    unlock();
+    mpi_unlock();
 }
 
 struct transfer mpi_request(word handle)
 {
-    lock();
+    mpi_lock();
     const struct transfer *known = map_get(&requests, map_key(0, handle));
     struct transfer transfer = known ? *known : (struct transfer){0};
-    unlock();
+    mpi_unlock();
     return transfer;
 }
 
 void mpi_remember_file(word handle, const char *name)
 {
     uint64_t key = hash_text(name, 0);
-    lock();
+    mpi_lock();
     const char *kept = map_get(&file_names, key);
     if (!kept && arena_has_room_for_detail())
         map_put(&file_names, key, (void *)(kept = arena_copy_text(name)));
     map_put(&files, map_key(0, handle), (void *)(kept ? kept : ""));
-    unlock();
+    mpi_unlock();
 }
 
 const char *mpi_file_name(word handle)
 {
-    lock();
+    mpi_lock();
     const char *name = map_get(&files, map_key(0, handle));
-    unlock();
+    mpi_unlock();
     return name ? name : "";
 }

@@ -4,7 +4,10 @@
 #include "mpi_library.h"
 
 #include "base/shared.h"
+#include "format/chunk.h"
 #include "recorder/graph.h"
+
+#include <sched.h>
 
 /* Go up before a handle of the kind is freed, because its value may come back as another's. */
 extern uint32_t mpi_types_freed, mpi_communicators_freed;
@@ -33,7 +36,28 @@ struct mpi_handles {
     const struct fragment *pending; /* the last transfer begun, which a wait is taken to be for */
     struct map types, communicators;
     struct begun_transfer begun[16]; /* by a hash of the request */
+
+    /* For a trace: the requests that the present call was given, and after them statuses. */
+    word *scratch;
+    size_t scratch_size, saved_requests;
 };
+
+/* The item for a handle, zeroed if new, or null if there is no room. */
+void *mpi_item(struct map *map, word handle, size_t size);
+
+extern bool mpi_locked;
+
+/* Around the use of a map that all threads share. */
+static inline void mpi_lock(void)
+{
+    while (__atomic_test_and_set(&mpi_locked, __ATOMIC_ACQUIRE))
+        sched_yield();
+}
+
+static inline void mpi_unlock(void)
+{
+    __atomic_clear(&mpi_locked, __ATOMIC_RELEASE);
+}
 
 void mpi_recall_type(struct mpi_handles *handles, word handle);
 void mpi_recall_communicator(struct mpi_handles *handles, word handle);

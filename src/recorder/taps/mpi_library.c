@@ -139,3 +139,43 @@ int mpi_library_neighbours(word handle, int rank)
         ASK(Dist_graph_neighbors_count, handle, &unused, &count, &unused);
     return count;
 }
+
+bool mpi_library_has_world(void)
+{
+    return has_world;
+}
+
+/* Of some members only, since Open MPI takes as long as the world is large to translate each. */
+static uint64_t hash_group(word handle, int size, bool remote)
+{
+    enum {
+        MOST_SAMPLES = 32
+    };
+    int samples = size < MOST_SAMPLES ? size : MOST_SAMPLES;
+    uint64_t key = map_key(0, (uint64_t)size);
+    for (int64_t i = 0; i < samples; i++)
+        key = map_key(key, mpi_library_world_rank(
+                               handle, i ? (int)(i * (size - 1) / (samples - 1)) : 0, remote));
+    return key;
+}
+
+uint64_t mpi_library_members(word handle, struct communicator facts)
+{
+    return hash_group(handle, facts.size, false) +
+           (facts.is_inter ? hash_group(handle, facts.partners, true) : 0);
+}
+
+uint64_t mpi_library_received_bytes(word status)
+{
+    int count = -1;
+    if (ASK(Get_count, status, mpi_abi.byte, &count) && count >= 0)
+        return (uint64_t)count;
+    int64_t large = 0;
+    return ASK(Get_elements_x, status, mpi_abi.byte, &large) && large > 0 ? (uint64_t)large : 0;
+}
+
+bool mpi_library_was_cancelled(word status)
+{
+    int cancelled = 0;
+    return ASK(Test_cancelled, status, &cancelled) && cancelled;
+}

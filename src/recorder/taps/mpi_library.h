@@ -36,3 +36,13 @@ int mpi_library_neighbours(word handle, int rank);
 
 /* The peer's rank in the world plus one, or 0 if it has none. */
 uint64_t mpi_library_world_rank(word handle, int peer, bool is_inter);
+
+/* Whether MPI_Init has made the world. Without it, as under sessions, no peer has a rank there. */
+bool mpi_library_has_world(void);
+
+/* A hash of who the members are, which is the same on both sides of an intercommunicator. */
+uint64_t mpi_library_members(word handle, struct communicator facts);
+
+/* These take a status that a call has just filled in. */
+uint64_t mpi_library_received_bytes(word status);
+bool mpi_library_was_cancelled(word status);

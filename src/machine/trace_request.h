@@ -1,0 +1,22 @@
+/* What the RUBATO_TRACE variables ask of a process. Nothing here allocates or uses floating point.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/units.h"
+
+#define TRACE_VARIABLE "RUBATO_TRACE"
+#define TRACE_TIME_VARIABLE "RUBATO_TRACE_TIME"
+#define TRACE_RANKS_VARIABLE "RUBATO_TRACE_RANKS"
+#define TRACE_ORIGIN_VARIABLE                                           \
+    "RUBATO_TRACE_ORIGIN" /* set by `rubato run`: its start, in Unix ns \
+                           */
+
+struct trace_request {
+    bool asked;           /* of any rank */
+    bool wanted;          /* of this one */
+    nanoseconds from, to; /* after the start of the run; `to` is UINT64_MAX for its end */
+};
+
+/* Returns false, and wants nothing, if a range is malformed. */
+bool trace_request_read(uint64_t rank, struct trace_request *request, struct error *error);
