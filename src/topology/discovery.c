@@ -101,7 +101,7 @@ static bool check_root(const char *root, struct error *error)
     return found;
 }
 
-static void choose_detail(hwloc_topology_t hwloc, bool detailed)
+static void choose_detail(hwloc_topology_t hwloc, bool detailed, bool with_devices)
 {
     unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
 #if HWLOC_API_VERSION >= 0x20800
@@ -110,7 +110,7 @@ static void choose_detail(hwloc_topology_t hwloc, bool detailed)
         flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
 #endif
     hwloc_topology_set_flags(hwloc, flags);
-    if (detailed)
+    if (detailed && with_devices)
         hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     /* It would visit each CPU to run cpuid, and wait there behind whatever runs. */
     hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
@@ -131,12 +131,21 @@ static bool load(hwloc_topology_t hwloc, const char *input, bool is_root, struct
     return error_set(error, "cannot read this machine's topology: %m");
 }
 
-hwloc_topology_t discovery_run(const struct topology_request *request, struct error *error)
+const char *discovery_root(const struct topology_request *request)
 {
-    const char *input = request->input ? request->input : variable_text("RUBATO_SYSROOT");
     struct stat status;
-    bool is_root =
-        input && (!request->input || (stat(input, &status) == 0 && S_ISDIR(status.st_mode)));
+    if (request->input)
+        return stat(request->input, &status) == 0 && S_ISDIR(status.st_mode) ? request->input : NULL;
+    const char *moved = variable_text("RUBATO_SYSROOT");
+    return moved ? moved : "";
+}
+
+hwloc_topology_t discovery_run(const struct topology_request *request, bool with_devices,
+                               struct error *error)
+{
+    const char *directory = discovery_root(request);
+    bool is_root = directory && *directory;
+    const char *input = is_root ? directory : request->input;
 
     /* Plugins load X11, OpenCL and libxml2, which takes several times as long as all the rest. */
     struct override plugins = override("HWLOC_PLUGINS_PATH", "");
@@ -144,7 +153,7 @@ hwloc_topology_t discovery_run(const struct topology_request *request, struct er
     hwloc_topology_t hwloc = NULL;
     if (hwloc_topology_init(&hwloc) != 0)
         memory_exhausted();
-    choose_detail(hwloc, request->detailed);
+    choose_detail(hwloc, request->detailed, with_devices);
     if (!load(hwloc, input, is_root, error)) {
         hwloc_topology_destroy(hwloc);
         hwloc = NULL;
@@ -152,4 +161,21 @@ hwloc_topology_t discovery_run(const struct topology_request *request, struct er
     restore(root);
     restore(plugins);
     return hwloc;
+}
+
+char *topology_xml(struct topology_request request, struct error *error)
+{
+    hwloc_topology_t hwloc = discovery_run(&request, true, error);
+    if (!hwloc)
+        return NULL;
+    char *exported, *xml = NULL;
+    int size;
+    if (hwloc_topology_export_xmlbuffer(hwloc, &exported, &size, 0) == 0) {
+        xml = memory_copy_text(exported);
+        hwloc_free_xmlbuffer(hwloc, exported);
+    } else {
+        error_set(error, "cannot write the machine as XML: %m");
+    }
+    hwloc_topology_destroy(hwloc);
+    return xml;
 }

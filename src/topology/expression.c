@@ -26,7 +26,7 @@ struct span {
 };
 
 struct reading {
-    const struct topology *topology;
+    const struct topology *topology; /* null if only the form is checked */
     const char *text;
     cpu_order *cpus;
     struct error *error;
@@ -110,8 +110,24 @@ static void list_domains(const struct topology *topology, char *text, size_t cap
     }
 }
 
+static const struct domain *read_domain_name(const struct reading *reading, struct span span)
+{
+    static const struct domain ANY;
+    const char *at = span.start;
+    for (size_t i = 0; at == span.start && at < span.end && i < COUNT_OF(KINDS); i++)
+        at += toupper((unsigned char)*at) == (int)KINDS[i].kind;
+    while (at > span.start && at < span.end && isdigit((unsigned char)*at))
+        at++;
+    if (at > span.start && at == span.end)
+        return &ANY;
+    fault(reading, span, "expected a domain, such as N, S0, D0, C0, M0 or G0");
+    return NULL;
+}
+
 static const struct domain *read_domain(const struct reading *reading, struct span span)
 {
+    if (!reading->topology)
+        return read_domain_name(reading, span);
     char name[32], domains[128];
     snprintf(name, sizeof name, "%.*s", length_of(span), span.start);
     const struct domain *domain = topology_domain(reading->topology, name);
@@ -162,15 +178,16 @@ static bool add_place(const struct reading *reading, struct span span, const str
 static bool read_list(const struct reading *reading, struct span list, const struct domain *domain)
 {
     const char *what = domain ? "a place's number" : "a CPU's number";
-    cpu_order places = domain ? topology_cores_first(reading->topology, domain) : (cpu_order){0};
+    cpu_order places = domain && reading->topology ? topology_cores_first(reading->topology, domain)
+                                                   : (cpu_order){0};
     bool good = true;
     for (struct span item; good && split(&list, ',', &item);) {
-        struct span to = item, from;
+        struct span to = item, from = item;
         unsigned first, last;
         split(&to, '-', &from);
         good = read_number(reading, from, 0, what, &first) &&
                read_number(reading, to.start ? to : from, 0, what, &last);
-        for (unsigned at = first; good; at = first < last ? at + 1 : at - 1) {
+        for (unsigned at = first; good && reading->topology; at = first < last ? at + 1 : at - 1) {
             good =
                 domain ? add_place(reading, item, domain, &places, at) : add_cpu(reading, item, at);
             if (at == last)
@@ -201,6 +218,8 @@ static bool read_strided(const struct reading *reading, struct span whole, struc
     }
     if (given == 2)
         return fault(reading, field, "a chunk needs a stride, as in E:N:4:2:4");
+    if (!reading->topology)
+        return true;
     unsigned left = values[0], chunk = values[1], stride = values[2], offset = values[3];
     if (offset >= size)
         return fault(reading, field, "the offset is beyond the %zu CPUs of %s", size, domain->name);
@@ -226,18 +245,15 @@ struct share {
     size_t count;
 };
 
+/* `cores` is what the largest domain has. */
 static bool add_share(const struct reading *reading, struct span whole, const struct share *share,
-                      enum policy policy)
+                      enum policy policy, size_t cores)
 {
     const cpu_order *cpus = &share->domain->cpus;
-    size_t adjacent = share->count, cores = 0;
-    if (policy == CBALANCED) {
-        for (size_t i = 0; i < cpus->count; i++)
-            cores += i == 0 || topology_cpu(reading->topology, cpus->items[i])->core !=
-                                   topology_cpu(reading->topology, cpus->items[i - 1])->core;
-        size_t threads = cores ? (cpus->count + cores - 1) / cores : 0;
-        adjacent = lesser(share->count, advance(cores, share->count) * threads);
-    }
+    size_t adjacent = share->count;
+    if (policy == CBALANCED && adjacent)
+        adjacent =
+            lesser(adjacent, advance(cores, adjacent) * (cpus->count / share->domain->cores));
     cpu_order taken = {cpus->items, adjacent};
     FOR_EACH (cpu, &taken)
         if (!add(reading, whole, *cpu))
@@ -262,6 +278,9 @@ static bool spread(const struct reading *reading, struct span whole, const struc
         if (only ? domain == only : domain->kind == kind)
             *ARRAY_ADD(&shares) =
                 (struct share){domain, topology_cores_first(reading->topology, domain)};
+    size_t cores = 0;
+    FOR_EACH (share, &shares)
+        cores = greater(cores, share->domain->cores);
     bool good = true;
     for (size_t round = 0; good && count; round++) {
         FOR_EACH (share, &shares) {
@@ -273,7 +292,7 @@ static bool spread(const struct reading *reading, struct span whole, const struc
         }
     }
     FOR_EACH (share, &shares) {
-        good = good && (policy == SCATTER || add_share(reading, whole, share, policy));
+        good = good && (policy == SCATTER || add_share(reading, whole, share, policy, cores));
         free(share->cores_first.items);
     }
     free(shares.items);
@@ -284,7 +303,7 @@ static bool spread(const struct reading *reading, struct span whole, const struc
 static bool read_spread(const struct reading *reading, struct span whole, struct span letter,
                         struct span rest)
 {
-    struct span word;
+    struct span word = rest;
     split(&rest, ':', &word);
     size_t policy = 0, kind = 0, available = 0;
     while (policy < COUNT_OF(POLICIES) && !is_word(word, POLICIES[policy]))
@@ -297,19 +316,21 @@ static bool read_spread(const struct reading *reading, struct span whole, struct
     const struct domain *only = NULL;
     if (kind == COUNT_OF(KINDS) && !(only = read_domain(reading, letter)))
         return false;
+    unsigned count = 0;
+    if (rest.start && !read_number(reading, rest, 1, "the number of threads", &count))
+        return false;
+    if (!reading->topology)
+        return true;
     FOR_EACH (domain, &reading->topology->domains)
         available +=
             (only ? domain == only : domain->kind == KINDS[kind].kind) * domain->cpus.count;
     if (!available)
         return fault(reading, letter, "the machine has no %s near an allowed CPU",
                      KINDS[kind].plural);
-    unsigned count = (unsigned)available;
-    if (rest.start && !read_number(reading, rest, 1, "the number of threads", &count))
-        return false;
     if (count > available)
         return fault(reading, rest, "there are only %zu CPUs to spread over", available);
     return spread(reading, whole, only, only ? only->kind : KINDS[kind].kind, (enum policy)policy,
-                  count);
+                  count ? count : available);
 }
 
 static bool read_part(const struct reading *reading, struct span whole)
@@ -318,7 +339,7 @@ static bool read_part(const struct reading *reading, struct span whole)
         return fault(reading, whole, "expected CPUs, such as 0-3, S0:0-3, E:N:4 or S:scatter");
     if (!isalpha((unsigned char)*whole.start))
         return read_list(reading, whole, NULL);
-    struct span rest = whole, head;
+    struct span rest = whole, head = whole;
     split(&rest, ':', &head);
     if (is_word(head, "E"))
         return read_strided(reading, whole, rest);
@@ -327,7 +348,8 @@ static bool read_part(const struct reading *reading, struct span whole)
     bool lettered = rest.start < rest.end && isalpha((unsigned char)*rest.start);
     if (is_word(head, "L")) {
         if (!lettered)
-            return read_list(reading, rest, reading->topology->domains.items);
+            return read_list(reading, rest,
+                             reading->topology ? reading->topology->domains.items : NULL);
         split(&rest, ':', &head);
         if (!rest.start)
             rest = (struct span){whole.end, whole.end};
@@ -346,6 +368,11 @@ bool expression_evaluate(const struct topology *topology, const char *text, cpu_
         if (!read_part(&reading, part))
             return false;
     return true;
+}
+
+bool expression_check_form(const char *text, struct error *error)
+{
+    return expression_evaluate(NULL, text, NULL, error);
 }
 
 bool expression_needs_detail(const char *text)

@@ -10,6 +10,9 @@
 bool expression_evaluate(const struct topology *topology, const char *text, cpu_order *cpus,
                          struct error *error);
 
+/* Finds the faults that it would have on every machine. */
+bool expression_check_form(const char *text, struct error *error);
+
 /* Whether it names GPUs, which only a `detailed` topology has. */
 bool expression_needs_detail(const char *text);
 

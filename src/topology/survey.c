@@ -3,23 +3,12 @@
 
 #include "base/cpu_list.h"
 #include "base/memory.h"
-#include "machine/file.h"
+#include "topology/gpu_search.h"
 
 #include <stdio.h>
 
 static const hwloc_obj_type_t CACHE_TYPES[] = {
     HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE, HWLOC_OBJ_L5CACHE};
-
-/* Servers also have a display controller for their console, from other makers. */
-static const struct {
-    unsigned short id;
-    const char *name;
-} GPU_MAKERS[] = {{0x10de, "NVIDIA"}, {0x1002, "AMD"}, {0x8086, "Intel"}};
-
-enum {
-    PCI_DISPLAY = 0x03,
-    PCI_ACCELERATOR = 0x12
-};
 
 static hwloc_obj_t first(hwloc_topology_t hwloc, hwloc_obj_type_t type)
 {
@@ -69,9 +58,15 @@ static void add_domain(struct topology *topology, enum domain_kind kind, cpu_ord
         domain.name[0] = DOMAIN_NODE;
     else
         snprintf(domain.name, sizeof domain.name, "%c%u", kind, domain.index);
-    FOR_EACH (cpu, &all)
-        if (topology_cpu(topology, *cpu)->allowed)
-            *ARRAY_ADD(&domain.cpus) = *cpu;
+    const struct cpu *last = NULL;
+    FOR_EACH (number, &all) {
+        const struct cpu *cpu = topology_cpu(topology, *number);
+        if (!cpu->allowed)
+            continue;
+        *ARRAY_ADD(&domain.cpus) = *number;
+        domain.cores += !last || last->core != cpu->core;
+        last = cpu;
+    }
     *ARRAY_ADD(&topology->domains) = domain;
 }
 
@@ -105,24 +100,27 @@ static hwloc_obj_type_t add_caches(struct topology *topology, hwloc_topology_t h
     return last;
 }
 
-/* hwloc gives memory without CPUs (HBM, CXL) those near it, but they belong to the first node. */
-static void add_memories(struct topology *topology, hwloc_topology_t hwloc)
+/* hwloc gives memory without CPUs (HBM, CXL) those near it, which belong to an earlier node. */
+static bool has_cpus(hwloc_topology_t hwloc, hwloc_obj_t node)
 {
-    hwloc_bitmap_t unclaimed = hwloc_bitmap_alloc_full(), own = hwloc_bitmap_alloc();
-    hwloc_const_nodeset_t nodes = hwloc_topology_get_topology_nodeset(hwloc);
-    for (int at = hwloc_bitmap_first(nodes); at >= 0; at = hwloc_bitmap_next(nodes, at)) {
-        hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(hwloc, (unsigned)at);
-        if (!node)
-            break;
+    for (hwloc_obj_t other = first(hwloc, HWLOC_OBJ_NUMANODE); other; other = other->next_cousin)
+        if (other->os_index < node->os_index &&
+            hwloc_bitmap_intersects(other->cpuset, node->cpuset))
+            return false;
+    return !hwloc_bitmap_iszero(node->cpuset);
+}
+
+static void add_memories(struct topology *topology, hwloc_topology_t hwloc, bool with_cpus)
+{
+    for (hwloc_obj_t node = first(hwloc, HWLOC_OBJ_NUMANODE); node; node = node->next_cousin) {
+        if (has_cpus(hwloc, node) != with_cpus)
+            continue;
         *ARRAY_ADD(&topology->memories) = (struct memory){
             node->os_index, node->attr->numanode.local_memory,
             hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(hwloc), node->os_index)};
-        hwloc_bitmap_and(own, node->cpuset, unclaimed);
-        hwloc_bitmap_andnot(unclaimed, unclaimed, own);
-        add_domain(topology, DOMAIN_MEMORY, cpus_within(hwloc, own));
+        add_domain(topology, DOMAIN_MEMORY,
+                   with_cpus ? cpus_within(hwloc, node->cpuset) : (cpu_order){0});
     }
-    hwloc_bitmap_free(own);
-    hwloc_bitmap_free(unclaimed);
 }
 
 static void add_distances(struct topology *topology, hwloc_topology_t hwloc)
@@ -165,40 +163,15 @@ static void add_kinds(struct topology *topology, hwloc_topology_t hwloc)
     }
 }
 
-static void name_gpu(struct gpu *gpu, hwloc_obj_t device, const char *maker, bool replayed)
+static void add_gpus(struct topology *topology, hwloc_topology_t hwloc, const char *root)
 {
-    const char *model = hwloc_obj_get_info_by_name(device, "PCIDevice");
-    for (hwloc_obj_t child = device->io_first_child; child; child = child->next_sibling)
-        if (hwloc_obj_get_info_by_name(child, "GPUModel"))
-            model = hwloc_obj_get_info_by_name(child, "GPUModel");
-    char path[64], text[256];
-    snprintf(path, sizeof path, "/proc/driver/nvidia/gpus/%s/information", gpu->address);
-    if (model)
-        snprintf(gpu->name, sizeof gpu->name, "%s", model);
-    else if (replayed || !file_read(path, text, sizeof text) ||
-             sscanf(text, "Model: %95[^\n]", gpu->name) != 1)
-        snprintf(gpu->name, sizeof gpu->name, "%s device %04x", maker,
-                 device->attr->pcidev.device_id);
-}
-
-static void add_gpus(struct topology *topology, hwloc_topology_t hwloc)
-{
-    for (hwloc_obj_t device = first(hwloc, HWLOC_OBJ_PCI_DEVICE); device;
-         device = device->next_cousin) {
-        const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
-        if (pci->class_id >> 8 != PCI_DISPLAY && pci->class_id >> 8 != PCI_ACCELERATOR)
-            continue;
-        for (size_t i = 0; i < COUNT_OF(GPU_MAKERS); i++) {
-            if (pci->vendor_id != GPU_MAKERS[i].id)
-                continue;
-            struct gpu *gpu = ARRAY_ADD(&topology->gpus);
-            snprintf(gpu->address, sizeof gpu->address, "%04x:%02x:%02x.%x", pci->domain, pci->bus,
-                     pci->dev, pci->func);
-            name_gpu(gpu, device, GPU_MAKERS[i].name, topology->replayed);
-            add_domain(topology, DOMAIN_GPU,
-                       cpus_within(hwloc, hwloc_get_non_io_ancestor_obj(hwloc, device)->cpuset));
-        }
+    found_gpus gpus = gpu_search(hwloc, root);
+    FOR_EACH (found, &gpus) {
+        *ARRAY_ADD(&topology->gpus) = found->gpu;
+        add_domain(topology, DOMAIN_GPU, cpus_within(hwloc, found->near));
+        hwloc_bitmap_free(found->near);
     }
+    free(gpus.items);
 }
 
 static void name_model(struct topology *topology, hwloc_topology_t hwloc)
@@ -221,21 +194,19 @@ static bool find_allowed(hwloc_topology_t hwloc, const struct topology_request *
         hwloc_get_cpubind(hwloc, limit, HWLOC_CPUBIND_THREAD) == 0)
         hwloc_bitmap_and(allowed, allowed, limit);
     hwloc_bitmap_free(limit);
-    if (!request->cpuset)
-        return true;
     cpu_set_t listed;
-    if (!cpu_list_parse(request->cpuset, &listed))
+    if (request->cpuset && !cpu_list_parse(request->cpuset, &listed))
         return error_set(error, "`%.200s` is no list of CPUs, such as 0-3,8", request->cpuset);
-    for (unsigned cpu = 0; cpu <= (unsigned)last; cpu++)
+    for (unsigned cpu = 0; request->cpuset && cpu <= (unsigned)last; cpu++)
         if (!CPU_ISSET(cpu, &listed))
             hwloc_bitmap_clr(allowed, cpu);
-    return !hwloc_bitmap_iszero(allowed) ||
-           error_set(error, "the cpuset %.200s leaves no CPU of the machine", request->cpuset);
+    return hwloc_bitmap_intersects(allowed, hwloc_topology_get_topology_cpuset(hwloc)) ||
+           error_set(error, "the cpuset leaves no CPU of the machine");
 }
 
 struct topology *topology_load(struct topology_request request, struct error *error)
 {
-    hwloc_topology_t hwloc = discovery_run(&request, error);
+    hwloc_topology_t hwloc = discovery_run(&request, !discovery_root(&request), error);
     if (!hwloc)
         return NULL;
     struct topology *topology = NULL;
@@ -249,11 +220,12 @@ struct topology *topology_load(struct topology_request request, struct error *er
         add_domains(topology, hwloc, DOMAIN_SOCKET, HWLOC_OBJ_PACKAGE);
         add_domains(topology, hwloc, DOMAIN_DIE, HWLOC_OBJ_DIE);
         add_domains(topology, hwloc, DOMAIN_CACHE, add_caches(topology, hwloc));
-        add_memories(topology, hwloc);
+        add_memories(topology, hwloc, true);
+        add_memories(topology, hwloc, false);
         if (request.detailed) {
             add_distances(topology, hwloc);
             add_kinds(topology, hwloc);
-            add_gpus(topology, hwloc);
+            add_gpus(topology, hwloc, discovery_root(&request));
         }
     }
     hwloc_bitmap_free(allowed);

@@ -3,13 +3,9 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "machine/pin_variables.h"
 
 #include <stdint.h>
-
-/* The most that a Linux kernel can be built for. */
-enum {
-    MOST_CPUS = 8192
-};
 
 /* The system's CPU numbers, in an order that matters; one may repeat. Its owner frees `items`. */
 typedef ARRAY(unsigned) cpu_order;
@@ -39,6 +35,7 @@ struct domain {
     unsigned index;
     cpu_order all;  /* the threads of a core adjacent */
     cpu_order cpus; /* the allowed ones of these, perhaps none */
+    size_t cores;   /* that have one of those */
 };
 
 /* One data or unified cache. */
@@ -92,6 +89,10 @@ struct topology_request {
 
 /* Returns null on failure. It changes the environment meanwhile, so no other thread may run. */
 struct topology *topology_load(struct topology_request request, struct error *error);
+
+/* The same machine as hwloc's XML, for `input`. The caller frees it; null on failure. */
+char *topology_xml(struct topology_request request, struct error *error);
+
 void topology_free(struct topology *topology);
 
 /* Each of these returns null if there is none. */

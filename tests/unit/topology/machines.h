@@ -4,6 +4,8 @@
 #include "check.h"
 #include "topology/topology.h"
 
+#include <stdlib.h>
+
 /* 2 sockets of 4 cores of 2 threads; CPU c+8 is the sibling of c. */
 #define TWO_SOCKETS "package:2 [numa] l3:1 core:4 pu:2(indexes=2*8:1*2)"
 
@@ -18,4 +20,11 @@ static inline struct topology *replay(const char *description, const char *cpuse
     if (!topology)
         fail_msg("%s", error.message);
     return topology;
+}
+
+static inline void assert_cpus(const cpu_order *cpus, const char *expected)
+{
+    char *text = cpu_order_text(cpus);
+    assert_string_equal(text, expected);
+    free(text);
 }
