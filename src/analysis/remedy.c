@@ -1,0 +1,88 @@
+#include "analysis/remedy.h"
+
+#include "analysis/workings.h"
+#include "base/memory.h"
+#include "base/shell.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A thread that wants a CPU for less of its busiest sibling's time needs none of its own. */
+static const double WORKER_SHARE = 0.25;
+
+/* Beyond this a user would rather recall the command than copy it. */
+static const size_t LONGEST_COMMAND = 300;
+
+static double wanted_s(const struct study *study, size_t track)
+{
+    const struct track *thread = &study->workings->tracks.items[track];
+    return thread->running_s + thread->self_queued_s;
+}
+
+static size_t most_workers(const struct study *study)
+{
+    size_t most = 1;
+    FOR_EACH (rank, &study->ranks) {
+        double busiest = 0;
+        size_t workers = 0;
+        FOR_EACH (track, &rank->tracks)
+            busiest = fmax(busiest, wanted_s(study, *track));
+        FOR_EACH (track, &rank->tracks)
+            workers += wanted_s(study, *track) > WORKER_SHARE * busiest;
+        most = greater(most, workers);
+    }
+    return most;
+}
+
+/* 0 if no host said. */
+static size_t fewest_cpus(const struct study *study)
+{
+    size_t fewest = 0;
+    FOR_EACH (member, &study->workings->members)
+        if (member->host_cpus && (!fewest || member->host_cpus < fewest))
+            fewest = member->host_cpus;
+    return fewest;
+}
+
+/* As many ranks and threads as before, or as the hosts have CPUs for. */
+static char *mpirun_words(const struct study *study)
+{
+    size_t hosts = greater(study->hosts.count, 1), cpus = fewest_cpus(study);
+    size_t ranks = study->ranks.count + study->workings->missing_ranks;
+    size_t threads = most_workers(study);
+    if (cpus && !study->workings->missing_ranks) {
+        ranks = lesser(ranks, cpus * hosts);
+        threads = lesser(threads, cpus / ((ranks + hosts - 1) / hosts));
+    }
+    return memory_format("mpirun -np %zu -t %zu", ranks, threads);
+}
+
+static char *program_words(const struct study *study)
+{
+    char *line = memory_copy_text("");
+    FOR_EACH (word, &study->command) {
+        char *quoted = shell_word(*word), *longer = memory_format("%s %s", line, quoted);
+        free(quoted);
+        free(line);
+        line = longer;
+        if (strlen(line) > LONGEST_COMMAND)
+            break;
+    }
+    if (*line && strlen(line) <= LONGEST_COMMAND)
+        return line;
+    free(line);
+    return memory_copy_text(" COMMAND");
+}
+
+char *remedy_by_pinning(const struct study *study, const char *options)
+{
+    if (study->uses_mpi ? study->worlds != 1 : study->ranks.count != 1)
+        return memory_copy_text("");
+    char *tool = study->uses_mpi ? mpirun_words(study) : memory_copy_text("pin");
+    char *program = program_words(study);
+    char *remedy = memory_format(REMEDY_LABEL "rubato %s %s--%s", tool, options, program);
+    free(program);
+    free(tool);
+    return remedy;
+}
