@@ -1,6 +1,7 @@
 /* What a user should know that is no finding: a poor layout, and whatever the recording lacks. */
 #include "analysis/workings.h"
 
+#include "analysis/remedy.h"
 #include "base/cpu_list.h"
 #include "base/memory.h"
 
@@ -19,6 +20,16 @@ static const uint64_t REMOTE_PERMILLE = 600;
 static void warn(struct study *study, const char *kind, char *message)
 {
     *ARRAY_ADD(&study->warnings) = (struct warning){kind, study_keep(study, message)};
+    free(message);
+}
+
+/* The same, followed by the command that pins the job with these options. */
+static void warn_of_binding(struct study *study, const char *kind, const char *options,
+                            char *message)
+{
+    char *remedy = remedy_by_pinning(study, options);
+    warn(study, kind, memory_format("%s%s", message, remedy));
+    free(remedy);
     free(message);
 }
 
@@ -106,11 +117,12 @@ static void check_sharing(struct study *study)
         (queued < SHARED * wanted && worst->self_queued_s < SHARED * study->wall_s))
         return;
     char *thread = name_thread(study, worst);
-    warn(study, "shared_cpu",
-         memory_format("The job's own ranks or threads share CPUs: %s (allowed CPUs: %s) waited "
-                       "%.1f s for its "
-                       "turn. Use fewer of them, or bind each to a core of its own.",
-                       thread, worst->cpus, worst->self_queued_s));
+    warn_of_binding(
+        study, "shared_cpu", "",
+        memory_format("The job's own ranks or threads share CPUs: %s (allowed CPUs: %s) waited "
+                      "%.1f s for its "
+                      "turn. Use fewer of them, or bind each to a core of its own.",
+                      thread, worst->cpus, worst->self_queued_s));
     free(thread);
 }
 
@@ -128,18 +140,19 @@ static void check_placement(struct study *study)
             farthest = member;
     }
     if (unbound && study->uses_mpi && study->ranks.count > study->hosts.count)
-        warn(study, "unbound",
-             memory_format(
-                 "%zu of %zu ranks are not bound to CPUs, so the kernel may move them and "
-                 "their speed may vary. Try `mpirun --bind-to core` or `srun --cpu-bind=cores`.",
-                 unbound, study->ranks.count));
+        warn_of_binding(
+            study, "unbound", "",
+            memory_format("%zu of %zu ranks are not bound to CPUs, so the kernel may move them and "
+                          "their speed may vary. Bind each to a core of its own.",
+                          unbound, study->ranks.count));
     if (remote && farthest)
-        warn(study, "remote_memory",
-             memory_format("%zu of %zu ranks run far from their memory: rank %" PRIu64
-                           " has %.0f%% of it "
-                           "on other NUMA nodes. Bind ranks before they allocate.",
-                           remote, study->ranks.count, study->ranks.items[farthest->rank].number,
-                           fmin(100, (double)(farthest->remote_permille - 1) / 10)));
+        warn_of_binding(study, "remote_memory", "--membind ",
+                        memory_format("%zu of %zu ranks run far from their memory: rank %" PRIu64
+                                      " has %.0f%% of it "
+                                      "on other NUMA nodes. Bind ranks before they allocate.",
+                                      remote, study->ranks.count,
+                                      study->ranks.items[farthest->rank].number,
+                                      fmin(100, (double)(farthest->remote_permille - 1) / 10)));
 }
 
 void warnings_raise(struct study *study)

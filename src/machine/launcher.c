@@ -235,6 +235,7 @@ bool launcher_is_program(const char *name)
                                            "pbs_tmrsh",
                                            "hydra_nameserver",
                                            "rubato",
+                                           "rubato-node",
                                            "rubato-read"};
     /* Distributions add a suffix, as in mpirun.openmpi. A user's mpirun.sh is no loss. */
     const char *base = text_basename(name);

@@ -3,6 +3,7 @@
 #include "format/claim.h"
 #include "machine/ancestry.h"
 #include "machine/launcher.h"
+#include "machine/pin_variables.h"
 #include "machine/store.h"
 #include "machine/variables.h"
 
@@ -83,6 +84,8 @@ bool destination_prepare(void)
 {
     /* A privileged program must not create directories where its caller says. */
     if (variable_is_on(OFF_VARIABLE) || getauxval(AT_SECURE))
+        return false;
+    if (variable_is_on(PIN_ONLY_VARIABLE) && !variable_text(RUN_VARIABLE))
         return false;
     int saved = errno;
     memset(&destination, 0, sizeof destination);

@@ -41,6 +41,13 @@ static bool find_object(uintptr_t address, const struct link_map **object,
     return true;
 }
 
+const char *module_file(uintptr_t address)
+{
+    const struct link_map *object;
+    const Elf64_Ehdr *header;
+    return find_object(address, &object, &header) ? object->l_name : "";
+}
+
 static void build_id_in_notes(const char *notes, size_t size, size_t alignment, char *hex)
 {
     for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {

@@ -1,5 +1,6 @@
 #include "views/text.h"
 
+#include "analysis/remedy.h"
 #include "views/explanation.h"
 #include "views/strip.h"
 #include "views/whereabouts.h"
@@ -143,8 +144,15 @@ void text_report(const struct study *study, struct text_options options, FILE *o
     print_changes(&sheet);
     if (study->warnings.count)
         fputc('\n', out);
-    FOR_EACH (warning, &study->warnings)
-        sheet_wrap(&sheet, "Warning: ", words_format(&words, "%s", warning->message));
+    FOR_EACH (warning, &study->warnings) {
+        const char *message = words_format(&words, "%s", warning->message);
+        const char *remedy =
+            strstr(message, REMEDY_LABEL); /* unwrapped, so that it can be pasted */
+        int length = (int)(remedy ? (size_t)(remedy - message) : strlen(message));
+        sheet_wrap(&sheet, "Warning: ", words_format(&words, "%.*s", length, message));
+        if (remedy)
+            fprintf(out, "        %s\n", remedy);
+    }
     strip_print(&words, sheet.options.width, options.colour, out);
     print_time(&sheet);
     print_sites(&sheet);

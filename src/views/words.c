@@ -1,5 +1,6 @@
 #include "views/words.h"
 
+#include "base/shell.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -214,12 +215,8 @@ const char *words_computation(struct words *words, size_t from, size_t to)
 
 const char *words_shell(struct words *words, const char *path)
 {
-    static const char PLAIN[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-    const char *text = path[0] == '-' ? "./" : "";
-    if (!path[strspn(path, PLAIN)])
-        return words_format(words, "%s%s", text, path);
-    for (const char *quote; (quote = strchr(path, '\'')); path = quote + 1)
-        text = words_format(words, "%s%.*s'\\''", text, (int)(quote - path), path);
-    return words_format(words, "'%s%s'", text, path);
+    char *word = shell_word(path);
+    const char *text = words_format(words, "%s%s", path[0] == '-' ? "./" : "", word);
+    free(word);
+    return text;
 }

@@ -5,6 +5,7 @@
  * nothing for the lock or for other tools. The rare lock that is taken just after counts as work.
  */
 #include "openmp.h"
+#include "pinning.h"
 
 #include <pthread.h>
 
@@ -61,7 +62,7 @@ CONDITION_WAIT(pthread_cond_wait)
 CONDITION_WAIT(pthread_cond_timedwait)
 
 /*   name                        would wait if */
-WAIT(pthread_join,               true)
+WAIT(pthread_join,               pinning_note_join())
 WAIT(pthread_timedjoin_np,       true)
 WAIT(pthread_barrier_wait,       true)
 WAIT(sem_wait,                   true)

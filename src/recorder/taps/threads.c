@@ -1,5 +1,6 @@
 /* The tap of pthread_create, which decides whether the new thread is the program's own. */
 #include "openmp.h"
+#include "pinning.h"
 
 #include "recorder/arena.h"
 #include "recorder/next.h"
@@ -72,7 +73,7 @@ TAP int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
     static const struct call CALL = {"pthread_create", CALL_THREAD_MARK};
     struct briefing *briefing = take_briefing();
     if (!briefing)
-        return NEXT_IN_LIBC(pthread_create)(thread, attr, start_routine, arg);
+        return pinning_create(thread, attr, start_routine, arg, RETURN_ADDRESS, start_routine);
     bool for_openmp = current_lane && openmp_is_calling(current_lane, RETURN_ADDRESS);
     struct lane *lane = for_openmp ? NULL : tap_enter(&CALL, TAP_FRAME);
     briefing->role = lane ? ROLE_PROGRAM : ROLE_IGNORED;
@@ -84,7 +85,8 @@ TAP int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
     if (briefing->role != ROLE_IGNORED)
         recorder_goes_parallel();
 
-    int result = NEXT_IN_LIBC(pthread_create)(thread, attr, start_thread, briefing);
+    int result =
+        pinning_create(thread, attr, start_thread, briefing, RETURN_ADDRESS, start_routine);
     if (result != 0)
         PUBLISH(briefing->taken, false);
     if (lane)
