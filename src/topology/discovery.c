@@ -101,17 +101,20 @@ static bool check_root(const char *root, struct error *error)
     return found;
 }
 
-static void choose_detail(hwloc_topology_t hwloc, bool detailed, bool with_devices)
+static void choose_detail(hwloc_topology_t hwloc, const struct topology_request *request,
+                          bool with_devices)
 {
     unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
 #if HWLOC_API_VERSION >= 0x20800
     flags |= HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS;
-    if (!detailed)
+    if (!request->detailed)
         flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
 #endif
     hwloc_topology_set_flags(hwloc, flags);
-    if (detailed && with_devices)
+    if (request->detailed && with_devices)
         hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (request->without_caches)
+        hwloc_topology_set_cache_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_NONE);
     /* It would visit each CPU to run cpuid, and wait there behind whatever runs. */
     hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
 }
@@ -135,7 +138,8 @@ const char *discovery_root(const struct topology_request *request)
 {
     struct stat status;
     if (request->input)
-        return stat(request->input, &status) == 0 && S_ISDIR(status.st_mode) ? request->input : NULL;
+        return stat(request->input, &status) == 0 && S_ISDIR(status.st_mode) ? request->input
+                                                                             : NULL;
     const char *moved = variable_text("RUBATO_SYSROOT");
     return moved ? moved : "";
 }
@@ -153,7 +157,7 @@ hwloc_topology_t discovery_run(const struct topology_request *request, bool with
     hwloc_topology_t hwloc = NULL;
     if (hwloc_topology_init(&hwloc) != 0)
         memory_exhausted();
-    choose_detail(hwloc, request->detailed, with_devices);
+    choose_detail(hwloc, request, with_devices);
     if (!load(hwloc, input, is_root, error)) {
         hwloc_topology_destroy(hwloc);
         hwloc = NULL;

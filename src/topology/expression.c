@@ -96,47 +96,51 @@ static bool add(const struct reading *reading, struct span span, unsigned cpu)
     return true;
 }
 
-/* "N, S0-S1, M0" */
-static void list_domains(const struct topology *topology, char *text, size_t capacity)
+/* The row of KINDS for a domain's name, which may lack its number; beyond them if it is no name. */
+static size_t kind_of(struct span name)
 {
-    size_t length = (size_t)snprintf(text, capacity, "N");
-    for (size_t i = 1; i < COUNT_OF(KINDS); i++) {
-        size_t count = topology_count(topology, KINDS[i].kind);
-        if (count)
-            length += (size_t)snprintf(text + length, capacity - length, ", %c0", KINDS[i].kind);
-        if (count > 1)
-            length += (size_t)snprintf(text + length, capacity - length, "-%c%zu", KINDS[i].kind,
-                                       count - 1);
-    }
+    size_t kind = 0;
+    if (name.start == name.end)
+        return COUNT_OF(KINDS);
+    while (kind < COUNT_OF(KINDS) && toupper((unsigned char)*name.start) != (int)KINDS[kind].kind)
+        kind++;
+    for (const char *at = name.start + 1; at < name.end; at++)
+        if (!isdigit((unsigned char)*at))
+            return COUNT_OF(KINDS);
+    return kind;
 }
 
-static const struct domain *read_domain_name(const struct reading *reading, struct span span)
+static void fault_of_absence(const struct reading *reading, struct span span, size_t kind)
 {
-    static const struct domain ANY;
-    const char *at = span.start;
-    for (size_t i = 0; at == span.start && at < span.end && i < COUNT_OF(KINDS); i++)
-        at += toupper((unsigned char)*at) == (int)KINDS[i].kind;
-    while (at > span.start && at < span.end && isdigit((unsigned char)*at))
-        at++;
-    if (at > span.start && at == span.end)
-        return &ANY;
-    fault(reading, span, "expected a domain, such as N, S0, D0, C0, M0 or G0");
-    return NULL;
+    size_t count = topology_count(reading->topology, KINDS[kind].kind);
+    char letter = (char)KINDS[kind].kind;
+    if (!count)
+        fault(reading, span, "the machine has no %s", KINDS[kind].plural);
+    else if (count == 1)
+        fault(reading, span, "there is no such domain; the machine has only %c%s", letter,
+              letter == DOMAIN_NODE ? "" : "0");
+    else
+        fault(reading, span, "there is no such domain; the machine's %s are %c0 to %c%zu",
+              KINDS[kind].plural, letter, letter, count - 1);
 }
 
 static const struct domain *read_domain(const struct reading *reading, struct span span)
 {
+    static const struct domain ANY;
+    size_t kind = kind_of(span);
+    if (kind == COUNT_OF(KINDS)) {
+        fault(reading, span, "expected a domain, such as N, S0, D0, C0, M0 or G0");
+        return NULL;
+    }
     if (!reading->topology)
-        return read_domain_name(reading, span);
-    char name[32], domains[128];
+        return &ANY;
+    char name[32];
     snprintf(name, sizeof name, "%.*s", length_of(span), span.start);
     const struct domain *domain = topology_domain(reading->topology, name);
     if (domain && domain->cpus.count)
         return domain;
     if (!domain) {
-        list_domains(reading->topology, domains, sizeof domains);
-        fault(reading, span, "%s; the machine has %s",
-              *name ? "there is no such domain" : "a domain is missing", domains);
+        fault_of_absence(reading, span, kind);
     } else if (!domain->all.count) {
         fault(reading, span, "%s is memory without CPUs", domain->name);
     } else {
@@ -305,16 +309,15 @@ static bool read_spread(const struct reading *reading, struct span whole, struct
 {
     struct span word = rest;
     split(&rest, ':', &word);
-    size_t policy = 0, kind = 0, available = 0;
+    size_t policy = 0, kind = kind_of(letter), available = 0;
     while (policy < COUNT_OF(POLICIES) && !is_word(word, POLICIES[policy]))
         policy++;
     if (policy == COUNT_OF(POLICIES))
         return fault(reading, word, "expected a list of places, scatter, balanced or cbalanced");
-    while (kind < COUNT_OF(KINDS) && !is_word(letter, (char[]){(char)KINDS[kind].kind, '\0'}))
-        kind++;
 
     const struct domain *only = NULL;
-    if (kind == COUNT_OF(KINDS) && !(only = read_domain(reading, letter)))
+    bool names_kind = kind < COUNT_OF(KINDS) && length_of(letter) == 1;
+    if (!names_kind && !(only = read_domain(reading, letter)))
         return false;
     unsigned count = 0;
     if (rest.start && !read_number(reading, rest, 1, "the number of threads", &count))
@@ -378,6 +381,14 @@ bool expression_check_form(const char *text, struct error *error)
 bool expression_needs_detail(const char *text)
 {
     return strpbrk(text, "Gg");
+}
+
+void expression_narrow(const char *text, struct topology_request *request)
+{
+    request->detailed = expression_needs_detail(text);
+    request->without_caches = true;
+    for (const char *at = text; (at = strpbrk(at, "Cc")); at++)
+        request->without_caches &= isalpha((unsigned char)at[1]) != 0; /* as in "scatter" */
 }
 
 const struct domain *expression_domain(const struct topology *topology, const char *name,

@@ -16,6 +16,9 @@ bool expression_check_form(const char *text, struct error *error);
 /* Whether it names GPUs, which only a `detailed` topology has. */
 bool expression_needs_detail(const char *text);
 
-/* The domain of this name, if it has an allowed CPU; else null, and the error lists the others. */
+/* Has `request` load no more of the machine than `text` needs. */
+void expression_narrow(const char *text, struct topology_request *request);
+
+/* The domain of this name, if it has an allowed CPU; else null, and the error says why. */
 const struct domain *expression_domain(const struct topology *topology, const char *name,
                                        struct error *error);

@@ -33,7 +33,8 @@ static struct found_gpu *add(found_gpus *gpus, unsigned long maker, unsigned lon
         if (maker != MAKERS[i].id)
             continue;
         struct found_gpu *found = ARRAY_ADD(gpus);
-        snprintf(found->gpu.name, sizeof found->gpu.name, "%s device %04lx", MAKERS[i].name, device);
+        snprintf(found->gpu.name, sizeof found->gpu.name, "%s device %04lx", MAKERS[i].name,
+                 device);
         found->near = hwloc_bitmap_alloc_full();
         return found;
     }

@@ -219,7 +219,8 @@ struct topology *topology_load(struct topology_request request, struct error *er
         add_domains(topology, hwloc, DOMAIN_NODE, HWLOC_OBJ_MACHINE);
         add_domains(topology, hwloc, DOMAIN_SOCKET, HWLOC_OBJ_PACKAGE);
         add_domains(topology, hwloc, DOMAIN_DIE, HWLOC_OBJ_DIE);
-        add_domains(topology, hwloc, DOMAIN_CACHE, add_caches(topology, hwloc));
+        if (!request.without_caches)
+            add_domains(topology, hwloc, DOMAIN_CACHE, add_caches(topology, hwloc));
         add_memories(topology, hwloc, true);
         add_memories(topology, hwloc, false);
         if (request.detailed) {

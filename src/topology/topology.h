@@ -81,10 +81,11 @@ struct topology {
 
 /* Zeroed, it asks for this machine, or the one under RUBATO_SYSROOT. */
 struct topology_request {
-    const char *input;  /* an hwloc XML file, a synthetic description, or a root with a /sys */
-    const char *cpuset; /* a list of CPUs; no others are allowed */
-    bool detailed;      /* takes longer */
-    bool any_affinity;  /* this process's affinity forbids nothing; only its cgroup does */
+    const char *input;   /* an hwloc XML file, a synthetic description, or a root with a /sys */
+    const char *cpuset;  /* a list of CPUs; no others are allowed */
+    bool detailed;       /* takes longer */
+    bool without_caches; /* or their domains, which is quicker */
+    bool any_affinity;   /* this process's affinity forbids nothing; only its cgroup does */
 };
 
 /* Returns null on failure. It changes the environment meanwhile, so no other thread may run. */

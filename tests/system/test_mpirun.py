@@ -113,6 +113,11 @@ def test_a_host_that_cannot_take_its_ranks_says_so(slurm):
     assert not os.listdir()
 
 
+def test_slurm_is_asked_to_overcommit_when_ranks_may_share_cpus(slurm):
+    job = [RUBATO, "mpirun", "-np", 3, "--oversubscribe", "--", "echo", "here"]
+    assert run(slurm.inside("salloc", "--quiet", "-n", 1, *job)).stdout == "here\n" * 3
+
+
 def test_a_program_is_not_given_to_the_wrong_launcher(build, mpich):
     program = build("placed/hybrid.c", "-fopenmp", mpi=mpich)
     result = rubato("mpirun", "-np", 1, "--mpi", "openmpi", "--", program, status=1)

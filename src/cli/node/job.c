@@ -39,7 +39,7 @@ static void check_whole(struct job *job, struct argp_state *state)
     if (job->json && !job->dry_run)
         argp_error(state, "--json needs --dry-run");
     const char *placing = job->layout.pin ? job->layout.pin : job->layout.per_domain;
-    job->machine.detailed = placing && expression_needs_detail(placing);
+    expression_narrow(placing ? placing : "N", &job->machine);
 }
 
 static bool parse_layout(int key, const char *argument, struct argp_state *state)
@@ -114,15 +114,15 @@ static const struct argp_option OPTIONS[] = {
      "An expression for each rank of a host, or one that they share out"},
     {"oversubscribe", OVERSUBSCRIBE_KEY, NULL, 0, "Let threads share CPUs if there are too few"},
     {"host", 'H', "A,B", 0, "The hosts (default: the batch job's, or this one)"},
-    {"hostfile", HOST_FILE_KEY, "FILE", 0, "The same, one a line"},
+    {"hostfile", HOST_FILE_KEY, "FILE", 0, "The hosts, one a line"},
     {"mpi", MPI_KEY, "LAUNCHER", 0,
      "openmpi, mpich, slurm, or a path (default: slurm in its jobs, else the program's own)"},
     {"mpiopts", LAUNCHER_OPTIONS_KEY, "'OPTIONS'", 0, "More options for the launcher"},
     {"env", 'e', "NAME=VALUE", 0, "Set a variable in every rank"},
     {"record", RECORD_KEY, NULL, 0, "Record the job, as `rubato run` does"},
-    {"output", 'o', "DIR", 0, "Record it into DIR"},
+    {"output", 'o', "DIR", 0, "Record the job into DIR"},
     {"group", 'g', "GROUP", 0, "Count events in each rank, as `rubato stat -g` does"},
-    {"marker", MARKER_KEY, NULL, 0, "Count them in each marked region"},
+    {"marker", MARKER_KEY, NULL, 0, "Count events in each marked region"},
     {"dry-run", DRY_RUN_KEY, NULL, 0, "Print each rank's CPUs and the command, and run nothing"},
     {"json", JSON_KEY, NULL, 0, "Print the dry run as JSON"},
     {"local-rank", LOCAL_RANK_KEY, "VARIABLE", OPTION_HIDDEN},
@@ -133,7 +133,8 @@ static const struct argp_option OPTIONS[] = {
 static const struct argp PARSER = {
     OPTIONS, parse_option, "-- COMMAND [ARGUMENT...]",
     "Starts an MPI job with each thread of each rank on a CPU of its own, in the same way under "
-    "Open MPI, MPICH and Slurm. Long options also take one dash, as in -np. Exits as the launcher "
+    "Open MPI, MPICH and Slurm. -np, -pin, -nperdomain and -hostfile need only one dash. Exits as "
+    "the launcher "
     "did.\v"
     "Examples:\n"
     "  rubato mpirun -np 8 -t 4 -- ./app\n"

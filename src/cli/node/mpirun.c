@@ -24,7 +24,7 @@ static bool find_shape(const struct job *job, const struct topology *topology, s
     size_t fixed = layout_ranks(topology, &job->layout), hosts = plan->hosts.count;
     size_t ranks = job->ranks ? job->ranks : hosts * greater(fixed, 1);
     size_t per_host = greater(1, fixed ? lesser(fixed, ranks) : (ranks + hosts - 1) / hosts);
-    plan->shape = (struct shape){ranks, per_host, job->layout.threads};
+    plan->shape = (struct shape){ranks, per_host, job->layout.threads, job->layout.oversubscribe};
     bool slurm_finds_more =
         plan->starter.family == FAMILY_SLURM && !hosts_are_slurms() && !plan->hosts.named.count;
     if (ranks > per_host * hosts && !slurm_finds_more)

@@ -73,9 +73,10 @@ static error_t parse_manner(int key, char *argument, struct argp_state *state)
 static const struct argp_option MANNER_OPTIONS[] = {
     {"skip", 's', "MASK", 0, "Treat these threads as helpers; 0x1 is the first one made"},
     {NULL, 'i', NULL, 0, "Interleave memory over the NUMA nodes of the CPUs"},
-    {"interleave", INTERLEAVE_KEY, "M0,M1", OPTION_ARG_OPTIONAL, "The same, or over these"},
+    {"interleave", INTERLEAVE_KEY, "M0,M1", OPTION_ARG_OPTIONAL,
+     "Interleave memory over these, or as -i does"},
     {NULL, 'm', NULL, 0, "Bind memory to the NUMA nodes of the CPUs"},
-    {"membind", MEMBIND_KEY, "M0,M1", OPTION_ARG_OPTIONAL, "The same, or to these"},
+    {"membind", MEMBIND_KEY, "M0,M1", OPTION_ARG_OPTIONAL, "Bind memory to these, or as -m does"},
     {"quiet", 'q', NULL, 0, "Print no notes, only errors"},
     {0},
 };

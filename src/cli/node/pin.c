@@ -139,7 +139,10 @@ int command_pin(int argc, char **argv)
         return EXIT_USAGE;
     }
     struct error error;
-    pin.machine.detailed = pin.expression && expression_needs_detail(pin.expression);
+    if (pin.expression || !pin.print)
+        expression_narrow(pin.expression ? pin.expression : "N", &pin.machine);
+    else
+        pin.machine.detailed = true;
     struct topology *topology = topology_load(pin.machine, &error);
     if (!topology)
         return command_message("%s", error.message);

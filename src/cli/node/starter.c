@@ -76,6 +76,8 @@ static void for_slurm(const struct starter *starter, const struct hosts *hosts, 
     /* Within an allocation it would narrow the step to CPUs of Slurm's choosing. */
     if (!hosts_are_slurms() && shape.threads > 1)
         word_add(words, "--cpus-per-task=%zu", shape.threads);
+    if (shape.is_crowded)
+        word_add(words, "--overcommit");
     word_add(words, "--cpu-bind=none");
     if (starter->library && !variable_text("SLURM_MPI_TYPE"))
         word_add(words, "--mpi=%s", starter->library == FAMILY_OPEN_MPI ? "pmix" : "pmi2");

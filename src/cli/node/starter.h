@@ -22,6 +22,7 @@ struct starter {
 
 struct shape {
     size_t ranks, per_host, threads;
+    bool is_crowded; /* there may be more threads than CPUs */
 };
 
 /* `wanted` is a family's name, a launcher's path, or null to go by the program and the job. */

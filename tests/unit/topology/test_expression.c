@@ -106,10 +106,11 @@ TEST(test_a_fault_is_pointed_at)
                      {"0,16", "at `16` (character 3): there is no CPU 16; the machine has 0-15"},
                      {"0-99999999999", "cannot be so large"},
                      {"S0:0@S2:0", "at `S2` (character 6): there is no such domain; the "
-                                   "machine has N, S0-S1, D0-D1, C0-C1, M0-M1"},
+                                   "machine's sockets are S0 to S1"},
                      {"S0:0-8", "at `0-8` (character 4): S0 has 8 CPUs"},
                      {"S0:", "a place's number is missing"},
-                     {"E", "a domain is missing"},
+                     {"E", "at character 2: expected a domain"},
+                     {"N1", "the machine has only N"},
                      {"E:N:0", "at `0` (character 5): the number of threads must be at least 1"},
                      {"E:N:4:2", "a chunk needs a stride"},
                      {"E:N:4:1:1:16", "at `16` (character 11): the offset is beyond"},
