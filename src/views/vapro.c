@@ -1,11 +1,16 @@
 #include "views/vapro.h"
 
 #include "base/memory.h"
+#include "views/vapro_events.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum {
+    LOGS = 4
+};
 
 /* What Vapro writes for a second in which nothing could be judged. */
 static const double NOT_COVERED = -0.005;
@@ -59,9 +64,9 @@ static void print_head(const struct study *study, size_t rank, const uint64_t *n
 static bool write_log(const struct study *study, size_t rank, const uint64_t *names,
                       bool communication, const char *path, struct error *error)
 {
-    FILE *out = fopen(path, "wxe");
+    FILE *out = export_create(path, error);
     if (!out)
-        return error_set(error, "cannot write %s: %m", path);
+        return false;
     print_head(study, rank, names, out);
     for (int second = 0; second < (int)study->wall_s; second++) {
         struct performance performance =
@@ -69,30 +74,38 @@ static bool write_log(const struct study *study, size_t rank, const uint64_t *na
         double speed = communication ? performance.communication : performance.computation;
         fprintf(out, "%lf \n", isnan(speed) ? NOT_COVERED : speed);
     }
-    bool failed = ferror(out);
-    return (fclose(out) == 0 && !failed) || error_set(error, "cannot write %s: %m", path);
+    return export_close(out, path, error);
 }
 
 bool vapro_export(const struct export_order *order, struct error *error)
 {
     const struct study *study = order->study;
-    if (!study->ranks.count)
-        return error_set(error, "%s holds no rank to export", study->directory);
     if (study->wall_s > LONGEST_RUN_S)
         return error_set(error, "cannot export %s: it spans over a year", study->directory);
     uint64_t *names = name_sites(study);
+    piece_list pieces = order->trace ? export_pieces(order, "Exporting") : (piece_list){0};
+    size_t next_piece = 0;
     bool done = true;
     uint64_t first_of_world = 0, number = 0;
     for (size_t rank = 0; done && rank < study->ranks.count; rank++) {
         if (rank && study->ranks.items[rank].world != study->ranks.items[rank - 1].world)
             first_of_world = number + 1;
         number = first_of_world + study->ranks.items[rank].number;
-        for (int log = 2; done && log <= 3; log++) {
-            char *path = memory_format("%s/log%d_%" PRIu64 ".txt", order->path, log, number);
-            done = write_log(study, rank, names, log == 3, path, error);
-            free(path);
-        }
+        if (!export_wants_rank(order, rank))
+            continue;
+        char *paths[LOGS];
+        for (int log = 0; log < LOGS; log++)
+            paths[log] = memory_format("%s/log%d_%" PRIu64 ".txt", order->path, log, number);
+        piece_list own = {pieces.items ? pieces.items + next_piece : NULL};
+        for (; next_piece < pieces.count && pieces.items[next_piece].rank == rank; next_piece++)
+            own.count++;
+        done = (!own.count || vapro_write_events(order, &own, names, paths, error)) &&
+               write_log(study, rank, names, false, paths[2], error) &&
+               write_log(study, rank, names, true, paths[3], error);
+        for (int log = 0; log < LOGS; log++)
+            free(paths[log]);
     }
+    free(pieces.items);
     free(names);
     return done;
 }

@@ -1,4 +1,7 @@
-/* Vapro's relative-performance logs: log2_RANK.txt for computation, log3_RANK.txt for messages. */
+/*
+ * Vapro's logs: log2_RANK.txt and log3_RANK.txt with the relative performance of computation and
+ * messages, and for a traced rank log0_RANK.txt and log1_RANK.txt with their every execution.
+ */
 #pragma once
 
 #include "views/export.h"

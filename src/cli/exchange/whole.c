@@ -1,4 +1,4 @@
-#include "cli/read/whole.h"
+#include "cli/exchange/whole.h"
 
 #include "base/array.h"
 #include "base/memory.h"

@@ -1,0 +1,233 @@
+/* rubato export: writes a recording in another tool's format. */
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/exchange/whole.h"
+#include "cli/read/operand.h"
+#include "exchange/otf2_export.h"
+#include "exchange/paraver.h"
+#include "exchange/perfetto.h"
+#include "format/newest.h"
+#include "machine/trace_request.h"
+#include "views/vapro.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TO_KEY = 256,
+    RANKS_KEY,
+    TIME_KEY,
+};
+
+/* What a writer is given to write. */
+enum shape {
+    ONE_FILE,
+    DIRECTORY,
+};
+
+enum events {
+    OWN_READING, /* it is given no trace, and exports everything */
+    TAKES_TRACE,
+    NEEDS_TRACE,
+};
+
+static const struct format {
+    const char *name, *summary;
+    export_writer *write;
+    enum shape shape;
+    enum study_purpose purpose;
+    enum events events;
+
+    /* A file with others beside it goes into a directory, unless the user names it by its suffix.
+     */
+    const char *file, *companions[3];
+} FORMATS[] = {
+    {"perfetto", "a JSON file for ui.perfetto.dev and chrome://tracing", perfetto_export, ONE_FILE,
+     STUDY_REPORT, NEEDS_TRACE},
+    {"otf2",
+     "a directory with traces.otf2, or NAME.otf2 and its companions",
+     otf2_export,
+     ONE_FILE,
+     STUDY_OUTLINE,
+     NEEDS_TRACE,
+     "traces.otf2",
+     {".def", ""}},
+    {"paraver",
+     "a directory with trace.prv, or NAME.prv and its companions",
+     paraver_export,
+     ONE_FILE,
+     STUDY_OUTLINE,
+     NEEDS_TRACE,
+     "trace.prv",
+     {".pcf", ".row"}},
+    {"vapro", "a directory of Vapro's logs", vapro_export, DIRECTORY, STUDY_REPORT, TAKES_TRACE},
+};
+
+struct request {
+    const char *directory, *output;
+    const struct format *format;
+    const char *ranks; /* or null for all */
+    bool has_time;
+    struct trace_request time;
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct request *request = state->input;
+    if (key == TO_KEY) {
+        request->format = NULL;
+        for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+            if (!strcasecmp(argument, FORMATS[i].name))
+                request->format = &FORMATS[i];
+        if (!request->format) {
+            char names[128] = "";
+            for (size_t i = 0, length = 0; i < COUNT_OF(FORMATS); i++, length = strlen(names))
+                snprintf(names + length, sizeof names - length, " %s", FORMATS[i].name);
+            argp_error(state, "--to takes one of:%s", names);
+        }
+    } else if (key == 'o') {
+        request->output = argument;
+    } else if (key == RANKS_KEY) {
+        if (!trace_request_parse_ranks(request->ranks = argument, 0, &(bool){false}))
+            argp_error(state, "--ranks takes a list such as 0-3,8");
+    } else if (key == TIME_KEY) {
+        request->has_time = true;
+        request->time = (struct trace_request){.to = UINT64_MAX};
+        if (!trace_request_parse_time(argument, &request->time))
+            argp_error(state, "--time takes rising seconds, as 60-90.5, 60- or -90");
+    } else if (key == ARGP_KEY_ARG) {
+        operand_take(&request->directory, argument, state);
+    } else if (key == ARGP_KEY_END) {
+        if (!request->format || !request->output || !request->output[0])
+            argp_error(state, "both --to and -o are needed");
+        else if (request->format->events == OWN_READING && (request->ranks || request->has_time))
+            argp_error(state, "--to %s has no --ranks or --time; `rubato query` selects rows",
+                       request->format->name);
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static char *list_formats(int key, const char *text, void *input)
+{
+    (void)input;
+    if (key != ARGP_KEY_HELP_POST_DOC)
+        return text ? memory_copy_text(text) : NULL;
+    char *help = memory_copy_text("Formats:\n");
+    for (size_t i = 0; i <= COUNT_OF(FORMATS); i++) {
+        char *before = help;
+        help = i < COUNT_OF(FORMATS)
+                   ? memory_format("%s  %-9s %s\n", before, FORMATS[i].name, FORMATS[i].summary)
+                   : memory_format("%s\n%s", before, text);
+        free(before);
+    }
+    return help;
+}
+
+static const struct argp_option OPTIONS[] = {
+    {"to", TO_KEY, "FORMAT", 0, "One of the formats below"},
+    {"output", 'o', "PATH", 0, "A new file, or a new or empty directory"},
+    {"ranks", RANKS_KEY, "LIST", 0, "Only these ranks, as 0-3,8"},
+    {"time", TIME_KEY, "FROM-TO", 0, "Only the calls that start in these seconds of the run"},
+    {0},
+};
+
+static const struct argp PARSER = {
+    OPTIONS, parse_option, "[DIR]",
+    "Writes the recording in DIR in another tool's format. "
+    "Without DIR it reads the newest recording in the current directory.\v"
+    "Example:\n"
+    "  rubato run --trace -o app.rubato -- mpirun -np 4 ./app\n"
+    "  rubato export app.rubato --to perfetto -o app.json",
+    .help_filter = list_formats};
+
+/* Whether the format is written under the very name that the user gave. */
+static bool is_named_file(const struct request *request)
+{
+    const struct format *format = request->format;
+    if (!format->file)
+        return format->shape == ONE_FILE;
+    const char *name = text_basename(request->output), *suffix = strrchr(name, '.');
+    return suffix && suffix > name && !strcmp(suffix, strrchr(format->file, '.'));
+}
+
+/* Returns null if there is no such rank. The caller frees it. */
+static bool *choose_ranks(const char *list, const struct study *study, struct error *error)
+{
+    bool *wanted = memory_zeroed(study->ranks.count, sizeof *wanted), any = false;
+    for (size_t i = 0; i < study->ranks.count; i++) {
+        trace_request_parse_ranks(list, study->ranks.items[i].number, &wanted[i]);
+        any |= wanted[i];
+    }
+    if (any)
+        return wanted;
+    error_set(error, "%s has none of the ranks %s", study->directory, list);
+    free(wanted);
+    return NULL;
+}
+
+static bool write_events(const struct request *request, struct export_order *order,
+                         struct error *error)
+{
+    enum events events = request->format->events;
+    if (events == NEEDS_TRACE ||
+        (events == TAKES_TRACE && (request->has_time || trace_is_in(order->study))))
+        if (!(order->trace = trace_open(order->study, error)))
+            return false;
+    bool done = request->format->write(order, error);
+    progress_end();
+    if (done && order->trace && trace_lost(order->trace))
+        command_message("%" PRIu64 " events are damaged or missing in %s, and so in the export",
+                        trace_lost(order->trace), order->study->directory);
+    trace_close(order->trace);
+    return done;
+}
+
+static bool write_study(const struct request *request, struct study *study, const char *draft,
+                        struct error *error)
+{
+    const struct format *format = request->format;
+    if (format->events != OWN_READING && !study->ranks.count)
+        return error_set(error, "%s holds no rank to export", study->directory);
+    bool *ranks = request->ranks ? choose_ranks(request->ranks, study, error) : NULL;
+    if (request->ranks && !ranks)
+        return false;
+    char *path = format->file && !is_named_file(request)
+                     ? memory_format("%s/%s", draft, format->file)
+                     : memory_copy_text(draft);
+    struct export_order order = {study, path, .filter = *WHOLE_TRACE};
+    order.filter.ranks = ranks;
+    if (request->time.from)
+        order.filter.start_ns = (int64_t)request->time.from;
+    order.filter.end_ns = (int64_t)lesser(request->time.to - 1, INT64_MAX);
+    bool done = write_events(request, &order, error);
+    free(path);
+    free(ranks);
+    return done;
+}
+
+static bool write_export(void *context, const char *draft, struct error *error)
+{
+    const struct request *request = context;
+    char *directory =
+        request->directory ? memory_copy_text(request->directory) : recording_newest(error);
+    struct study *study =
+        directory ? study_open_for(request->format->purpose, directory, error) : NULL;
+    bool done = study && write_study(request, study, draft, error);
+    study_close(study);
+    free(directory);
+    return done;
+}
+
+int command_export(int argc, char **argv)
+{
+    struct request request = {.time = {.to = UINT64_MAX}};
+    operand_parse(&PARSER, argc, argv, &request, &request.directory);
+    bool is_file = is_named_file(&request);
+    struct whole output = {request.output, !is_file, is_file ? request.format->companions : NULL};
+    return whole_write(output, write_export, &request);
+}

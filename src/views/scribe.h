@@ -1,0 +1,54 @@
+/*
+ * Writes text by the gigabyte, at several times the speed of printf. The `put` functions write at
+ * a place that has room, and return the place after.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Zeroed but for `file`. */
+struct scribe {
+    FILE *file;
+    char *bytes;
+    size_t size, capacity;
+};
+
+enum {
+    SCRIBE_LINE = 512 /* room for any line of constants and up to 16 numbers */
+};
+
+void scribe_grow(struct scribe *scribe, size_t room);
+
+/* Gives a place for SCRIBE_LINE and `more` bytes. `scribe_end` says how much of it was used. */
+static inline char *scribe_begin(struct scribe *scribe, size_t more)
+{
+    if (scribe->size + SCRIBE_LINE + more > scribe->capacity)
+        scribe_grow(scribe, SCRIBE_LINE + more);
+    return scribe->bytes + scribe->size;
+}
+
+static inline void scribe_end(struct scribe *scribe, const char *end)
+{
+    scribe->size = (size_t)(end - scribe->bytes);
+}
+
+/* Nothing reaches the file before one of these. They return false once it has failed. */
+bool scribe_flush(struct scribe *scribe);
+static inline bool scribe_flush_if_full(struct scribe *scribe)
+{
+    return scribe->size < (1 << 18) || scribe_flush(scribe);
+}
+
+/* Flushes too, and leaves the file open. */
+void scribe_finish(struct scribe *scribe);
+
+#define PUT(at, literal) ((char *)mempcpy(at, "" literal, sizeof(literal) - 1))
+
+char *put_number(char *at, uint64_t number);
+char *put_signed(char *at, int64_t number);
+
+/* `number` divided by ten to the power of `decimals`, which is 1 to 9. */
+char *put_fixed(char *at, uint64_t number, unsigned decimals);
