@@ -66,13 +66,18 @@ static struct path find_path(struct catalogue *catalogue, const struct site_row 
     struct study *study = catalogue->study;
     uint64_t key =
         mix(mix_text(hash_text(row->call, row->kind), row->script_file), row->script_line);
+    key = mix_text(key, row->script_function);
     for (size_t i = 0; i < depth; i++)
         key = mix(mix(key, frames[i].module ? symbols_module_key(frames[i].module) : 0),
                   frames[i].address);
     size_t number = index_add(&catalogue->path_keys, key);
     if (number == catalogue->path_sites.count) {
         struct location location = {0};
-        if (row->script_file[0])
+        if (study->imported_from)
+            location = (struct location){
+                row->script_function[0] ? study_keep(study, row->script_function) : NULL,
+                row->script_file[0] ? study_keep(study, row->script_file) : NULL, row->script_line};
+        else if (row->script_file[0])
             location = (struct location){study_keep(study, row->script_function),
                                          study_keep(study, row->script_file), row->script_line,
                                          study_keep(study, row->script_file)};
@@ -81,6 +86,7 @@ static struct path find_path(struct catalogue *catalogue, const struct site_row 
         size_t site = site_number(catalogue, row, location);
         *ARRAY_ADD(&catalogue->path_sites) = site;
     }
+    study->sites.items[catalogue->path_sites.items[number]].unsized |= row->unsized;
     return (struct path){key, catalogue->path_sites.items[number]};
 }
 

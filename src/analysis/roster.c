@@ -76,6 +76,9 @@ static void add_candidate(struct roster *roster, size_t writer, const struct str
     candidate->host = study_keep(roster->study, process->host);
     candidate->no_counters =
         process->counters[0] ? study_keep(roster->study, process->counters) : NULL;
+    if (process->imported_from[0])
+        roster->study->imported_from = study_keep(roster->study, process->imported_from);
+    roster->study->workings->unended_receives += process->unended_receives;
     candidate->rank = process->launcher_rank ? process->launcher_rank - 1 : 0;
     candidate->command = roster->words.count;
     candidate->words = tables->argument.count;

@@ -107,7 +107,7 @@ static void free_workings(struct workings *workings, size_t hosts)
         free(track->details.items);
         free(track->cells);
     }
-    for (size_t host = 0; host < hosts; host++)
+    for (size_t host = 0; workings->foreign && host < hosts; host++)
         free(workings->foreign[host]);
     index_free(&workings->text_keys);
     symbols_close(workings->symbols);

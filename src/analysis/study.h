@@ -40,6 +40,7 @@ struct site {
     struct location location;
     uint64_t count, bytes;
     double time_s;
+    bool unsized; /* an imported trace lacks its bytes, unless they are above 0 */
 };
 
 bool site_is_mpi(const struct site *site);
@@ -50,6 +51,7 @@ struct call_total {
     enum call_kind kind;
     uint64_t count, bytes;
     double time_s;
+    bool unsized; /* an imported trace lacks its bytes, unless they are above 0 */
 };
 
 /* The code between two consecutive sites, summed over ranks. */
@@ -160,7 +162,8 @@ struct study {
     bool complete, uses_mpi, bytes_known;
     bool launch_ended;
     int exit_status, signal;
-    const char *no_counters; /* why there are none; null if there are */
+    const char *imported_from; /* the tool whose trace this was, or null */
+    const char *no_counters;   /* why there are none; null if there are */
     size_t worlds, threads;
     const char *mpi_library; /* or null */
     ARRAY(const char *) hosts;

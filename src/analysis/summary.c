@@ -122,6 +122,7 @@ static void rank_calls(struct study *study)
             *ARRAY_ADD(&study->calls) = (struct call_total){site->call, site->kind};
         study->calls.items[number].count += site->count;
         study->calls.items[number].bytes += site->bytes;
+        study->calls.items[number].unsized |= site->unsized;
         study->calls.items[number].time_s += site->time_s;
     }
     index_free(&names);

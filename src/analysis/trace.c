@@ -37,7 +37,7 @@ static void find_clocks(struct trace *trace)
         bool is_new = host >= last.count;
         if (is_new)
             *ARRAY_ADD(&last) = 0;
-        if (is_new ||
+        if (is_new || trace->study->imported_from || /* EZTrace times each process by itself */
             llabs(offset - trace->clocks.items[last.items[host]].offset_ns) > SAME_CLOCK_NS) {
             last.items[host] = trace->clocks.count;
             *ARRAY_ADD(&trace->clocks) = (struct clock){member->host, offset};

@@ -69,6 +69,12 @@ static void check_recording(struct study *study)
         warn(study, "uncounted_calls",
              memory_format("%" PRIu64 " calls were not counted: the recorder ran out of memory.",
                            workings->uncounted_calls));
+    if (workings->unended_receives)
+        warn(study, "unended_receives",
+             memory_format("The trace does not say how %" PRIu64
+                           " nonblocking receives ended, so their messages and waits are "
+                           "unavailable, and other receives may be matched with their sends.",
+                           workings->unended_receives));
     if (!study->bytes_known)
         warn(study, "unknown_mpi",
              memory_copy_text("This MPI library is not one that Rubato knows, so calls are timed "

@@ -152,7 +152,7 @@ struct workings {
 
     /* For the warnings. */
     const char *note;
-    uint64_t confined, missing_ranks, unplaced_calls, uncounted_calls;
+    uint64_t confined, missing_ranks, unplaced_calls, uncounted_calls, unended_receives;
     double largest_skew_s;
 };
 

@@ -49,19 +49,24 @@ static bool append_bytes(const char *path, const uint8_t *bytes, size_t size)
     return !failure;
 }
 
+bool append_encoded(const char *path, const uint8_t *bytes, size_t size, struct error *error)
+{
+    if (append_bytes(path, bytes, size))
+        return true;
+    if (errno == ELOOP || errno == ENXIO || errno == EINVAL)
+        return error_set(error, "cannot write %s: it is not a plain file", path);
+    return error_set(error, "cannot write %s: %m", path);
+}
+
 bool append_block(const char *directory, const char *file, const struct block *block,
                   const struct tables *tables, struct error *error)
 {
     char *path = memory_format("%s/%s", directory, file);
     uint8_t *buffer = memory_resize(NULL, BLOCK_HEADER_SIZE + BLOCK_LIMIT, 1);
     size_t size = block_encode(block, tables, buffer, BLOCK_HEADER_SIZE + BLOCK_LIMIT);
-    bool done = size && append_bytes(path, buffer, size);
+    bool done = size && append_encoded(path, buffer, size, error);
     if (!size)
         error_set(error, "cannot write %s: a block holds at most %d MB", path, BLOCK_LIMIT >> 20);
-    else if (!done && (errno == ELOOP || errno == ENXIO || errno == EINVAL))
-        error_set(error, "cannot write %s: it is not a plain file", path);
-    else if (!done)
-        error_set(error, "cannot write %s: %m", path);
     free(buffer);
     free(path);
     return done;

@@ -18,3 +18,4 @@ void host_file_path(const char *directory, const char *host, const char *suffix,
 
 bool append_block(const char *directory, const char *file, const struct block *block,
                   const struct tables *tables, struct error *error);
+bool append_encoded(const char *path, const uint8_t *bytes, size_t size, struct error *error);

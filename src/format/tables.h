@@ -48,6 +48,14 @@ static inline bool call_is_mpi(uint64_t kind)
     return kind >= CALL_SEND && kind <= CALL_FINALIZE;
 }
 
+/* Whether it is a wait for other ranks or threads. */
+static inline bool call_is_meeting(uint64_t kind)
+{
+    return kind == CALL_SEND || kind == CALL_RECEIVE || kind == CALL_WAIT ||
+           kind == CALL_COLLECTIVE || kind == CALL_MANAGE || kind == CALL_INIT ||
+           kind == CALL_THREAD_WAIT;
+}
+
 /* What a rank is waiting for in MPI, if that is known. The values are part of the format. */
 enum wait_reason {
     WAIT_SEND = 1,

@@ -41,7 +41,7 @@ static bool take(const char **text, char mark)
     return found;
 }
 
-static bool parse_time(const char *text, struct trace_request *request)
+bool trace_request_parse_time(const char *text, struct trace_request *request)
 {
     if (!take(&text, '-') && !(take_seconds(&text, &request->from) && take(&text, '-')))
         return false;
@@ -49,7 +49,7 @@ static bool parse_time(const char *text, struct trace_request *request)
            (take_seconds(&text, &request->to) && take(&text, '\0') && request->from < request->to);
 }
 
-static bool parse_ranks(const char *text, uint64_t rank, bool *listed)
+bool trace_request_parse_ranks(const char *text, uint64_t rank, bool *listed)
 {
     *listed = false;
     do {
@@ -71,12 +71,12 @@ bool trace_request_read(uint64_t rank, struct trace_request *request, struct err
     *request =
         (struct trace_request){variable_is_on(TRACE_VARIABLE) || time || ranks, .to = UINT64_MAX};
     bool listed = true;
-    if (time && !parse_time(time, request))
+    if (time && !trace_request_parse_time(time, request))
         return error_set(error,
                          "`%.80s` is no time to trace; give rising seconds from the start of the "
                          "run, as 60-90.5, 60- or -90",
                          time);
-    if (ranks && !parse_ranks(ranks, rank, &listed))
+    if (ranks && !trace_request_parse_ranks(ranks, rank, &listed))
         return error_set(error, "`%.80s` is no list of ranks to trace; give one such as 0-3,8",
                          ranks);
     request->wanted = request->asked && listed;

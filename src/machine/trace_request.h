@@ -20,3 +20,7 @@ struct trace_request {
 
 /* Returns false, and wants nothing, if a range is malformed. */
 bool trace_request_read(uint64_t rank, struct trace_request *request, struct error *error);
+
+/* The two ranges by themselves. An end of the time that is left out stays as it was. */
+bool trace_request_parse_time(const char *text, struct trace_request *request);
+bool trace_request_parse_ranks(const char *text, uint64_t rank, bool *listed);

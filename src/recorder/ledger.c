@@ -68,10 +68,7 @@ static enum purpose purpose_of(const struct fragment *fragment)
 
 static bool is_meeting(const struct fragment *fragment)
 {
-    enum call_kind kind = fragment->to->call->kind;
-    return !fragment->from && (kind == CALL_SEND || kind == CALL_RECEIVE || kind == CALL_WAIT ||
-                               kind == CALL_COLLECTIVE || kind == CALL_MANAGE ||
-                               kind == CALL_INIT || kind == CALL_THREAD_WAIT);
+    return !fragment->from && call_is_meeting(fragment->to->call->kind);
 }
 
 static enum purpose present_purpose(struct lane *lane)

@@ -266,6 +266,9 @@ const char *explain_loss(struct words *words)
     const struct study *study = words->study;
     if (!study->ranks.count)
         return "Nothing was recorded, so there is no verdict.";
+    if (!study->findings.count && study->imported_from)
+        return words_format(words, "A trace from %s cannot show whether the job was disturbed.",
+                            study->imported_from);
     if (!study->findings.count && study->minor_lost_s >= NOTABLE_MINOR * study->wall_s)
         return words_format(words,
                             "No disturbance is large enough to list; small ones cost %s (%s).",

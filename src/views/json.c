@@ -4,9 +4,10 @@
 #include "views/json_values.h"
 #include "views/zones.h"
 
-static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes)
+static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes,
+                        bool unsized)
 {
-    return whole_if(study->bytes_known || bytes || !call_is_mpi(kind), bytes);
+    return whole_if(bytes || (!unsized && (study->bytes_known || !call_is_mpi(kind))), bytes);
 }
 
 /* What findings and changes share. `worlds` runs parallel to `ranks`. */
@@ -96,6 +97,7 @@ static json_t *run_of(const struct study *study)
         {"signal", whole_if(study->signal, (uint64_t)study->signal)},
         {"ranks", whole(study->ranks.count)}, {"worlds", whole(study->worlds)},
         {"threads", whole(study->threads)}, {"hosts", MAP(host, &study->hosts, text(*host))},
+        {"imported_from", text(study->imported_from)},
         {"counters_missing", text(study->no_counters)}, {"energy_j", json_null()});
 }
 
@@ -121,7 +123,7 @@ static json_t *rank_of(const struct study *study, const struct rank *rank)
 static json_t *call_of(const struct study *study, const struct call_total *call)
 {
     return OBJECT({"function", text(call->name)}, {"count", whole(call->count)},
-                  {"bytes", bytes_of(study, call->kind, call->bytes)},
+                  {"bytes", bytes_of(study, call->kind, call->bytes, call->unsized)},
                   {"time_s", real(call->time_s)});
 }
 
@@ -129,7 +131,7 @@ static json_t *site_total_of(const struct study *study, size_t number)
 {
     const struct site *site = &study->sites.items[number];
     return EXTEND(site_of(study, number), {"count", whole(site->count)},
-                  {"bytes", bytes_of(study, site->kind, site->bytes)},
+                  {"bytes", bytes_of(study, site->kind, site->bytes, site->unsized)},
                   {"time_s", real(site->time_s)});
 }
 
@@ -156,10 +158,11 @@ json_t *json_study(const struct study *study)
 {
     struct words words = {study};
     bool judged = study->ranks.count > 0;
+    bool is_blind = study->imported_from && !study->findings.count;
     json_t *report = OBJECT(
         {"format", whole(1)}, {"run", run_of(study)}, {"coverage", real(study->coverage)},
-        {"lost_s", real(judged ? study->lost_s : NAN)},
-        {"minor_lost_s", real(judged ? study->minor_lost_s : NAN)},
+        {"lost_s", real(judged && !is_blind ? study->lost_s : NAN)},
+        {"minor_lost_s", real(judged && !is_blind ? study->minor_lost_s : NAN)},
         {"findings", MAP(finding, &study->findings, json_finding(&words, finding))},
         {"changes", MAP(change, &study->changes, change_of(study, change))},
         {"warnings",

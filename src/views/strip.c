@@ -73,5 +73,6 @@ void strip_print(struct words *words, size_t width, bool colour, FILE *out)
                         colour, out);
         fputc('\n', out);
     }
-    fprintf(out, "%-12s. undisturbed   - slower   + held up   # held up for over a third\n", "");
+    fprintf(out, "%-12s. %s   - slower   + held up   # held up for over a third\n", "",
+            study->imported_from ? "usual speed" : "undisturbed");
 }

@@ -126,7 +126,7 @@ static void print_sites(const struct sheet *sheet)
         const char *bytes = site->bytes ? words_bytes(words, site->bytes) : "";
         fprintf(sheet->out, "%9s %13s %9s  %-*s  %s\n", words_duration(words, site->time_s),
                 words_count(words, site->count),
-                study->bytes_known || site->bytes ? bytes : "unknown", width,
+                (study->bytes_known && !site->unsized) || site->bytes ? bytes : "unknown", width,
                 words_format(words, "%s", site->call), words_full_place(words, site));
     }
     if (sites.count)
