@@ -25,5 +25,17 @@ const char *parcel_take_text(struct parcel *parcel); /* lasts as long as the par
 #define PARCEL_PUT(parcel, value) parcel_put(parcel, &(value), sizeof(value))
 #define PARCEL_TAKE(parcel, value) parcel_take(parcel, &(value), sizeof(value))
 
+/* A parcel within a parcel. The one taken is the caller's to free. */
+void parcel_put_parcel(struct parcel *parcel, const struct parcel *inner);
+struct parcel parcel_take_parcel(struct parcel *parcel);
+
+/* An ARRAY of items that hold no pointers. Taking appends them. */
+#define PARCEL_PUT_ARRAY(parcel, array)         \
+    (parcel_put_number(parcel, (array)->count), \
+     parcel_put(parcel, (array)->items, (array)->count * sizeof *(array)->items))
+#define PARCEL_TAKE_ARRAY(parcel, array)                              \
+    for (uint64_t left_ = parcel_take_number(parcel); left_; left_--) \
+    parcel_take(parcel, ARRAY_ADD(array), sizeof *(array)->items)
+
 /* Leaves it empty. */
 void parcel_free(struct parcel *parcel);

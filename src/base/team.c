@@ -22,15 +22,23 @@ void team_gather(const struct team *team, struct parcel *own, parcel_taker *take
     }
 }
 
+static void enclose(void *context, size_t from, struct parcel *parcel)
+{
+    (void)from;
+    parcel_put_parcel(context, parcel);
+}
+
 void team_share(const struct team *team, struct parcel *own, parcel_taker *take, void *context)
 {
+    struct parcel all = {0};
+    team_gather(team, own, enclose, &all);
+    team_broadcast(team, 0, &all);
     for (size_t from = 0; from < team->size; from++) {
-        struct parcel other = {0};
-        struct parcel *parcel = from == team->rank ? own : &other;
-        team_broadcast(team, from, parcel);
-        take(context, from, parcel);
-        parcel_free(parcel);
+        struct parcel parcel = parcel_take_parcel(&all);
+        take(context, from, &parcel);
+        parcel_free(&parcel);
     }
+    parcel_free(&all);
 }
 
 static void keep_first_complaint(void *context, size_t from, struct parcel *parcel)

@@ -1,6 +1,6 @@
 /*
- * The tasks of one launch that share a piece of work; machine/mpi_team.h joins one. Only the thread
- * that joined may call any of this. A task that dies takes the others with it, by the launcher.
+ * The tasks of one launch that share a piece of work; machine/mpi_team.h joins one. One thread at a
+ * time may call any of this. A task that dies takes the others with it, by the launcher.
  */
 #pragma once
 

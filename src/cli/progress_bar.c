@@ -50,6 +50,7 @@ static void watch(const char *what, double share)
     if (!what && is_drawn) {
         fputs(ERASE_LINE, stderr);
         is_drawn = false;
+        next_frame = 0; /* so that the next stage follows without a gap */
     } else if (what && now() >= next_frame) {
         next_frame = now() + FRAME;
         if (!is_in_background())

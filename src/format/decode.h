@@ -1,14 +1,30 @@
 /* Turns the bytes of a block's tables back into rows. */
 #pragma once
 
+#include "base/parcel.h"
 #include "format/tables.h"
 
+/* Some of the tables, as in `TABLE_BIT(site) | TABLE_BIT(frame)`. */
+typedef uint64_t table_set;
+
+#define TABLE_BIT(name) (UINT64_C(1) << offsetof(struct tables, name) / sizeof(ARRAY(char)))
+#define ALL_TABLES UINT64_MAX
+
 /*
- * Appends the rows, whose texts point into `bytes`. Tables and columns that this version does not
- * know are passed over. Returns false, with `tables` as they were, if the bytes are malformed or
- * windows, activities and usages do not add up.
+ * Appends the rows of the wanted tables, whose texts point into `bytes`. Tables and columns that
+ * this version does not know are passed over. Returns false, with `tables` as they were, if the
+ * bytes are malformed, or if windows, activities and usages are wanted and do not add up.
  */
-bool tables_decode(const uint8_t *bytes, size_t size, struct tables *tables);
+bool tables_decode(const uint8_t *bytes, size_t size, table_set wanted, struct tables *tables);
+
+/* What to do with each table of a block that is seen for the first time. */
+struct sieve {
+    table_set wanted;
+    table_set copied; /* of those, the ones whose bytes are appended to `copy` */
+    struct parcel *copy;
+    uint64_t room;  /* bytes of memory left for rows; unwanted ones take theirs too */
+    table_set seen; /* gains each table that has rows */
+};
 
 enum decoding {
     DECODED,
@@ -16,14 +32,10 @@ enum decoding {
     TOO_LARGE,
 };
 
-/* The same, but takes the rows' memory out of `*room` bytes, and stops before it runs out. */
-enum decoding tables_decode_within(const uint8_t *bytes, size_t size, struct tables *tables,
-                                   uint64_t *room);
+/* As `tables_decode`, but stops before the room runs out. A failure leaves `copy` as it was. */
+enum decoding tables_sift(const uint8_t *bytes, size_t size, struct sieve *sieve,
+                          struct tables *tables);
 
 /* Removes the rows and keeps their memory. */
 void tables_clear(struct tables *tables);
 void tables_free(struct tables *tables);
-
-/* `tables_decode` without the tables that the extent leaves out. */
-bool tables_decode_part(const uint8_t *bytes, size_t size, enum extent extent,
-                        struct tables *tables);

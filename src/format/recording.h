@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/team.h"
 #include "format/block.h"
+#include "format/decode.h"
 
 struct recording;
 
@@ -25,6 +27,23 @@ bool recording_is_at(const char *directory);
 struct recording *recording_open(const char *directory, struct error *error);
 void recording_close(struct recording *recording);
 
+/*
+ * The same for every task of a team at once, and all fail alike. Each opens only its share of the
+ * files. It knows all writers and their digests, but may read only the processes of its share.
+ */
+struct recording *recording_open_with(const struct team *team, const char *directory,
+                                      struct error *error);
+const struct team *recording_team(const struct recording *recording);
+
+/* The task whose share a process is in. */
+size_t recording_task(const struct recording *recording, size_t writer);
+
+/*
+ * Every task calls this, or none. Task 0 returns at once, and from then on may read any process.
+ * The others read for it, and return when it closes the recording.
+ */
+void recording_hand_over(struct recording *recording);
+
 const char *recording_directory(const struct recording *recording);
 struct damage recording_damage(const struct recording *recording);
 
@@ -41,7 +60,7 @@ struct stream {
 
 /*
  * Windows own exactly the activity rows, and these the usage rows. `end` is from the last block
- * alone. Blocks that fail to decode are left out and counted as damage.
+ * alone. Blocks that fail to decode are left out and counted as damage. Any thread may read.
  */
 void recording_read(struct recording *recording, enum block_kind kind, size_t writer,
                     struct stream *stream);
@@ -49,4 +68,17 @@ void recording_read(struct recording *recording, enum block_kind kind, size_t wr
 void recording_read_process(struct recording *recording, size_t writer, enum extent extent,
                             struct stream *stream);
 
+/* The same for some tables alone. Blocks that have none of them are not read, and cost nothing. */
+void recording_read_tables(struct recording *recording, size_t writer, table_set wanted,
+                           struct stream *stream);
+
+/*
+ * What was noted of a process when the recording was opened, so no file is read: `process`,
+ * `argument`, `rank`, `lane`, `module`, `site`, `frame`, `fragment` and `end`; the first `clock`;
+ * one `total` for each fragment; and the last `position` of each lane.
+ */
+void recording_read_digest(const struct recording *recording, size_t writer, struct stream *stream);
+
+/* Removes the rows and keeps their memory. */
+void stream_clear(struct stream *stream);
 void stream_free(struct stream *stream);

@@ -1,6 +1,6 @@
 /*
- * Finds the whole blocks in the files of one recording, for the reader alone. It also refuses files
- * that would take far more time or memory to read than their size suggests.
+ * Finds the whole blocks in a file, for the reader alone. It also refuses files that would take far
+ * more time to read than what they hold suggests.
  */
 #pragma once
 
@@ -11,20 +11,19 @@
 
 struct found_block {
     struct block block;
-    off_t offset;   /* of its tables */
-    bool malformed; /* its checksum holds, but its tables do not decode */
+    off_t offset; /* of its header */
+    const uint8_t *tables;
 };
 
 /* Returns false, with an error, to end the scan. */
 typedef bool block_taker(void *context, const struct found_block *found, struct error *error);
 
-struct scan;
+/* Of all the files of one recording, which several threads may scan at once. Starts zeroed. */
+struct scan_totals {
+    uint64_t sound_bytes, damaged_bytes;
+    uint64_t promised_bytes; /* by headers whose tables then failed their checksum */
+};
 
-struct scan *scan_start(void);
-
-/* Reads the file as far as it reaches now. A second link to a file already read gives nothing. */
-bool scan_file(struct scan *scan, const char *path, block_taker *take, void *context,
+/* Reads the file as far as it reaches now, and advances the progress by its bytes. */
+bool scan_file(const char *path, struct scan_totals *totals, block_taker *take, void *context,
                struct error *error);
-
-uint64_t scan_damaged_bytes(const struct scan *scan);
-void scan_end(struct scan *scan);

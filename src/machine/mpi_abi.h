@@ -15,7 +15,7 @@ struct mpi_abi {
     int proc_null, root;
     int cartesian, graph;
     word byte;
-    int thread_funneled;
+    int thread_serialized;
 };
 
 enum {

@@ -182,7 +182,7 @@ static bool open_library(struct error *note)
 static bool start(struct error *note)
 {
     int provided, rank = 0, size = 0;
-    MPI(Init_thread, 0, 0, (word)abi.thread_funneled, (word)&provided);
+    MPI(Init_thread, 0, 0, (word)abi.thread_serialized, (word)&provided);
     MPI(Comm_rank, abi.world, (word)&rank);
     MPI(Comm_size, abi.world, (word)&size);
     joined =
