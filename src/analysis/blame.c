@@ -30,10 +30,10 @@ int blame_cpu(const struct track *track, enum cause cause, struct columns column
     return isnan(cpu) ? -1 : (int)cpu;
 }
 
-static bool is_member(const struct workings *workings, const struct neighbour *neighbour)
+static bool is_member(const struct workings *workings, size_t host, uint64_t pid)
 {
     FOR_EACH (member, &workings->members)
-        if (member->pid == neighbour->pid && member->host == neighbour->host)
+        if (member->pid == pid && member->host == host)
             return true;
     return false;
 }
@@ -70,8 +70,8 @@ void blame_process(const struct study *study, const struct track *track, struct 
 
     struct index pids = {0};
     ARRAY(struct suspect) suspects = {0};
-    FOR_EACH (neighbour, &workings->neighbours) {
-        if (neighbour->host != host || interval_overlap(neighbour->when, when) <= 0)
+    FOR_EACH (neighbour, &workings->neighbours[host]) {
+        if (interval_overlap(neighbour->when, when) <= 0)
             continue;
         size_t number = index_add(&pids, neighbour->pid);
         if (number >= suspects.count)
@@ -82,7 +82,7 @@ void blame_process(const struct study *study, const struct track *track, struct 
     }
     double highest = 0;
     FOR_EACH (suspect, &suspects) {
-        if (suspect->score <= highest || is_member(workings, suspect->seen))
+        if (suspect->score <= highest || is_member(workings, host, suspect->seen->pid))
             continue;
         highest = suspect->score;
         finding->culprit.name = suspect->seen->name;
@@ -112,23 +112,20 @@ static bool can_suffer(const struct group *group, enum cause cause)
 struct slowed blame_fragment(const struct study *study, const struct track *track, enum cause cause,
                              struct interval when, const char **file)
 {
-    const struct workings *workings = study->workings;
     struct tally *tallies = memory_zeroed(track->groups.count, sizeof *tallies);
-    execution_list list = executions_read(study, &workings->members.items[track->member]);
+    struct execution_log log = executions_read(study, track);
+    execution_list list = executions_within(study, &log, track, when);
+    executions_free(&log);
     FOR_EACH (executions, &list) {
-        double overlap = interval_overlap(executions->when, when);
-        if (&workings->tracks.items[executions->fragment->track] != track || overlap <= 0)
-            continue;
         const struct group *group = &track->groups.items[executions->fragment->group];
         const struct group *whole = &track->groups.items[group->parent];
-        double share = overlap / (executions->when.end - executions->when.start);
         double quiet_s = cause == CAUSES || isnan(group->quiet_s) ? whole->quiet_s : group->quiet_s;
         struct tally *tally = &tallies[group->parent];
-        tally->actual += share * executions->time_s;
-        tally->quiet += share * executions->count * quiet_s;
-        if (share * executions->time_s > tally->file_s) {
+        tally->actual += executions->time_s;
+        tally->quiet += executions->count * quiet_s;
+        if (executions->time_s > tally->file_s) {
             tally->file = executions->fragment->file;
-            tally->file_s = share * executions->time_s;
+            tally->file_s = executions->time_s;
         }
     }
 

@@ -146,6 +146,30 @@ static struct track *track_for(struct study *study, struct member *member, uint6
     return &workings->tracks.items[number];
 }
 
+/* Runtimes bind threads soon after they start, so the longest binding is the one that matters. */
+static void read_bindings(struct study *study, struct member *member, const struct tables *tables)
+{
+    struct span {
+        double until, longest;
+    } *spans = memory_zeroed(member->lanes.count, sizeof *spans);
+    for (size_t i = tables->lane.count; i--;) {
+        const struct lane_row *row = &tables->lane.items[i];
+        struct track *track = member_track(study, member, row->id);
+        struct span *span = &spans[track - &study->workings->tracks.items[member->first_track]];
+        double since = member_time(member, row->since_ns);
+        double length = (track->cpus ? span->until : member->life.end) - since;
+        if (!track->cpus || length > span->longest) {
+            track->cpus = study_keep(study, row->cpus);
+            span->longest = length;
+        }
+        span->until = since;
+        member->host_cpus = greater(member->host_cpus, row->host_cpus);
+        member->remote_permille =
+            member->remote_permille ? member->remote_permille : row->remote_permille;
+    }
+    free(spans);
+}
+
 static size_t group_for(struct numbering *numbering, struct track *track, uint64_t lane,
                         struct group group)
 {
@@ -319,12 +343,13 @@ static void read_member(struct catalogue *catalogue, struct member *member)
 {
     struct study *study = catalogue->study;
     struct stream stream;
-    recording_read_process(study->workings->recording, member->writer, EXTENT_NO_WINDOWS, &stream);
+    recording_read_digest(study->workings->recording, member->writer, &stream);
     struct numbering numbering = {member, &stream.tables};
     member->first_track = study->workings->tracks.count;
     track_for(study, member, 0);
     FOR_EACH (lane, &stream.tables.lane)
         track_for(study, member, lane->id);
+    read_bindings(study, member, &stream.tables);
     read_sites(catalogue, &numbering);
     FOR_EACH (fragment, &stream.tables.fragment)
         read_fragment(catalogue, &numbering, fragment);

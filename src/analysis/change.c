@@ -10,7 +10,11 @@ static const double SIMULTANEOUS = 0.5;
 
 static int by_excess(const void *a, const void *b)
 {
-    return ORDER(((const struct slowdown *)b)->excess_s, ((const struct slowdown *)a)->excess_s);
+    const struct slowdown *x = a, *y = b;
+    if (x->excess_s != y->excess_s)
+        return ORDER(y->excess_s, x->excess_s);
+    /* They were found in no order. */
+    return x->track != y->track ? ORDER(x->track, y->track) : ORDER(x->first, y->first);
 }
 
 void changes_gather(struct study *study)

@@ -31,9 +31,8 @@ static bool has_busy_child(const struct workings *workings, const struct track *
                            struct columns columns)
 {
     struct interval when = grid_interval(&workings->grid, columns.first, columns.end);
-    FOR_EACH (neighbour, &workings->neighbours)
-        if (neighbour->is_own && neighbour->host == workings->members.items[track->member].host &&
-            interval_overlap(neighbour->when, when) > 0)
+    FOR_EACH (neighbour, &workings->neighbours[workings->members.items[track->member].host])
+        if (neighbour->is_own && interval_overlap(neighbour->when, when) > 0)
             return true;
     return false;
 }

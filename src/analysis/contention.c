@@ -5,7 +5,7 @@
  * finding. Strangers can have taken no more than the job left of its CPUs, and no more than the
  * host was busy beyond the job.
  */
-#include "analysis/workings.h"
+#include "analysis/share.h"
 
 #include "base/cpu_list.h"
 #include "base/memory.h"
@@ -92,6 +92,8 @@ void contention_discount(struct study *study)
     const struct grid *grid = &workings->grid;
     domain_list *domains = memory_zeroed(study->hosts.count, sizeof *domains);
     FOR_EACH (track, &workings->tracks) {
+        if (!track->cells)
+            continue;
         size_t host = workings->members.items[track->member].host;
         join_domain(&domains[host], track, (size_t)(track - workings->tracks.items));
         for (size_t column = 0; column < grid->columns; column++)
@@ -109,7 +111,8 @@ void contention_discount(struct study *study)
 
     workings->disturbed = memory_zeroed(grid->columns, sizeof *workings->disturbed);
     FOR_EACH (track, &workings->tracks)
-        for (size_t column = 0; column < grid->columns; column++)
+        for (size_t column = 0; track->cells && column < grid->columns; column++)
             workings->disturbed[column] |=
                 cell_held(&track->cells[column]) > DISTURBED * grid->width_s;
+    share_disturbed(workings);
 }

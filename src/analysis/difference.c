@@ -95,22 +95,18 @@ static number_list counterparts_of(const struct study *own, const number_list *t
 }
 
 /* Takes a finding's loss from the groups that ran longer than usual then, or else from all. */
-static void deduct(const struct finding *finding, const struct track *track, size_t number,
+static void deduct(const struct finding *finding, const struct track *track,
                    const execution_list *list, double *times_s)
 {
     struct {
         double time_s, excess_s;
     } *sums = memory_zeroed(track->groups.count, sizeof *sums), all = {0};
     FOR_EACH (executions, list) {
-        double overlap = interval_overlap(executions->when, finding->when);
-        if (executions->fragment->track != number || overlap <= 0)
-            continue;
         size_t whole = track->groups.items[executions->fragment->group].parent;
         const struct group *group = &track->groups.items[whole];
-        double share = overlap / (executions->when.end - executions->when.start);
         double quiet_s = group->kind == CALL_POLL ? 0 : fmax(0, group->quiet_s);
-        sums[whole].time_s += share * executions->time_s;
-        sums[whole].excess_s += share * (executions->time_s - executions->count * quiet_s);
+        sums[whole].time_s += executions->time_s;
+        sums[whole].excess_s += executions->time_s - executions->count * quiet_s;
     }
     for (size_t i = 0; i < track->groups.count; i++) {
         all.time_s += sums[i].time_s;
@@ -128,15 +124,18 @@ static void deduct(const struct finding *finding, const struct track *track, siz
 /* By group. The caller frees them. */
 static double *undisturbed_times(const struct study *study, const struct track *track)
 {
-    const struct workings *workings = study->workings;
     double *times_s = memory_zeroed(track->groups.count, sizeof *times_s);
     for (size_t i = 0; i < track->groups.count; i++)
         times_s[i] = track->groups.items[i].time_s;
-    execution_list list = executions_read(study, &workings->members.items[track->member]);
-    FOR_EACH (finding, &study->findings)
-        if (is_disturbance(finding->cause))
-            deduct(finding, track, (size_t)(track - workings->tracks.items), &list, times_s);
-    free(list.items);
+    struct execution_log log = executions_read(study, track);
+    FOR_EACH (finding, &study->findings) {
+        if (!is_disturbance(finding->cause))
+            continue;
+        execution_list list = executions_within(study, &log, track, finding->when);
+        deduct(finding, track, &list, times_s);
+        free(list.items);
+    }
+    executions_free(&log);
     return times_s;
 }
 

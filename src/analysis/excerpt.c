@@ -124,8 +124,8 @@ static const struct module_row *build_of(const struct workings *workings, struct
         if (builds->members_read == workings->members.count)
             return NULL;
         struct stream stream;
-        recording_read(workings->recording, BLOCK_PROCESS,
-                       workings->members.items[builds->members_read++].writer, &stream);
+        recording_read_digest(workings->recording,
+                              workings->members.items[builds->members_read++].writer, &stream);
         FOR_EACH (row, &stream.tables.module)
             if (index_add(&builds->paths, hash_text(row->path, 0)) == builds->modules.count)
                 *ARRAY_ADD(&builds->modules) = (struct module_row){0, memory_copy_text(row->path),

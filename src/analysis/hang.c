@@ -55,7 +55,7 @@ static void read_seats(struct hang *hang)
     const struct workings *workings = hang->study->workings;
     FOR_EACH (member, &workings->members) {
         struct stream stream;
-        recording_read_process(workings->recording, member->writer, EXTENT_NO_WINDOWS, &stream);
+        recording_read_digest(workings->recording, member->writer, &stream);
         FOR_EACH (row, &stream.tables.fragment)
             if (row->own_rank)
                 add_seat(hang, member->rank, row);

@@ -7,7 +7,9 @@
  */
 #include "analysis/executions.h"
 
+#include "analysis/share.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,7 +43,7 @@ static void weigh_span(const struct workings *workings, const struct track *trac
     for (size_t column = columns.first; column < columns.end; column++) {
         double share = grid_share(grid, column, when);
         *disturbed += workings->disturbed[column] ? share : 0;
-        *held += share * fmin(1, cell_held(&track->cells[column]) / grid->width_s);
+        *held += share * smaller(1, cell_held(&track->cells[column]) / grid->width_s);
     }
 }
 
@@ -63,8 +65,8 @@ static bool is_erratic(const sample_list *samples)
     double steps_s = 0, jumps_s = 0, jumps = 0;
     for (size_t i = 1; i < samples->count; i++) {
         const struct sample *a = &samples->items[i - 1], *b = &samples->items[i];
-        double time_s = fmin(a->value * a->weight, b->value * b->weight);
-        bool is_jump = fmax(a->value, b->value) > ERRATIC * fmin(a->value, b->value);
+        double time_s = smaller(a->value * a->weight, b->value * b->weight);
+        bool is_jump = larger(a->value, b->value) > ERRATIC * smaller(a->value, b->value);
         steps_s += time_s;
         jumps_s += is_jump ? time_s : 0;
         jumps += is_jump;
@@ -102,22 +104,27 @@ static void settle(struct group *group, struct witness *witness)
 }
 
 static void find_references(struct workings *workings, const struct member *member,
-                            const execution_list *list)
+                            const struct execution_log *log)
 {
     struct witness **witnesses = memory_zeroed(member->lanes.count, sizeof *witnesses);
     struct track *tracks = &workings->tracks.items[member->first_track];
     for (size_t lane = 0; lane < member->lanes.count; lane++)
         witnesses[lane] = memory_zeroed(tracks[lane].groups.count, sizeof **witnesses);
 
-    FOR_EACH (executions, list) {
-        size_t lane = executions->fragment->track - member->first_track;
-        const struct group *group = &tracks[lane].groups.items[executions->fragment->group];
-        double disturbed, held;
-        weigh_span(workings, &tracks[lane], executions->when, &disturbed, &held);
-        bool quiet = is_wait(group) ? disturbed <= QUIET : held <= QUIET * QUIET;
-        testify(&witnesses[lane][executions->fragment->group], executions, quiet, held);
-        if (group->is_counted)
-            testify(&witnesses[lane][group->parent], executions, quiet, held);
+    FOR_EACH (span, &log->spans) {
+        size_t weighed = SIZE_MAX;
+        double disturbed = 0, held = 0;
+        for (size_t i = span->first; i < span->end; i++) {
+            const struct executions *executions = &log->executions.items[i];
+            size_t lane = executions->fragment->track - member->first_track;
+            if (lane != weighed)
+                weigh_span(workings, &tracks[weighed = lane], span->when, &disturbed, &held);
+            const struct group *group = &tracks[lane].groups.items[executions->fragment->group];
+            bool quiet = is_wait(group) ? disturbed <= QUIET : held <= QUIET * QUIET;
+            testify(&witnesses[lane][executions->fragment->group], executions, quiet, held);
+            if (group->is_counted)
+                testify(&witnesses[lane][group->parent], executions, quiet, held);
+        }
     }
     for (size_t lane = 0; lane < member->lanes.count; lane++) {
         for (size_t i = 0; i < tracks[lane].groups.count; i++)
@@ -161,33 +168,54 @@ static void add_to_cell(struct cell *cell, const struct track *track,
     }
 }
 
-static void add_counts(struct study *study, const struct executions *executions)
+static void add_counts(const struct workings *workings, const struct executions *executions)
 {
-    if (executions->instructions <= 0)
+    struct member_fragment *fragment = executions->fragment;
+    if (executions->instructions <= 0 ||
+        !workings->tracks.items[fragment->track].groups.items[fragment->group].is_counted)
         return;
-    const struct member_fragment *fragment = executions->fragment;
-    if (!study->workings->tracks.items[fragment->track].groups.items[fragment->group].is_counted)
-        return;
-    struct computation *computation = &study->computations.items[fragment->computation];
-    computation->counted += (uint64_t)fmin(executions->count, 0x1p62);
-    computation->instructions += (uint64_t)fmin(executions->instructions, 0x1p62);
-    computation->cycles += (uint64_t)fmin(executions->cycles, 0x1p62);
+    fragment->counts.executions += (uint64_t)smaller(executions->count, 0x1p62);
+    fragment->counts.instructions += (uint64_t)smaller(executions->instructions, 0x1p62);
+    fragment->counts.cycles += (uint64_t)smaller(executions->cycles, 0x1p62);
+}
+
+static void fill_cells(struct workings *workings, const struct execution_log *log)
+{
+    FOR_EACH (span, &log->spans) {
+        struct columns columns = grid_columns(&workings->grid, span->when);
+        for (size_t column = columns.first; column < columns.end; column++) {
+            double share = grid_share(&workings->grid, column, span->when);
+            for (size_t i = span->first; share > 0 && i < span->end; i++) {
+                const struct executions *executions = &log->executions.items[i];
+                struct track *track = &workings->tracks.items[executions->fragment->track];
+                add_to_cell(&track->cells[column], track, executions, share);
+            }
+        }
+        for (size_t i = span->first; i < span->end; i++)
+            add_counts(workings, &log->executions.items[i]);
+    }
+}
+
+struct comparing {
+    struct study *study;
+    struct execution_log *logs; /* by worker */
+};
+
+static void compare_member(void *context, struct member *member, struct blocks *blocks,
+                           size_t worker)
+{
+    struct comparing *comparing = context;
+    struct execution_log *log = &comparing->logs[worker];
+    executions_take(log, comparing->study, member, blocks);
+    find_references(comparing->study->workings, member, log);
+    fill_cells(comparing->study->workings, log);
 }
 
 void references_compare(struct study *study)
 {
-    struct workings *workings = study->workings;
-    FOR_EACH (member, &workings->members) {
-        execution_list list = executions_read(study, member);
-        find_references(workings, member, &list);
-        FOR_EACH (executions, &list) {
-            struct track *track = &workings->tracks.items[executions->fragment->track];
-            struct columns columns = grid_columns(&workings->grid, executions->when);
-            for (size_t column = columns.first; column < columns.end; column++)
-                add_to_cell(&track->cells[column], track, executions,
-                            grid_share(&workings->grid, column, executions->when));
-            add_counts(study, executions);
-        }
-        free(list.items);
-    }
+    struct comparing comparing = {study, memory_zeroed(parallel_workers(), sizeof *comparing.logs)};
+    share_sweep(study, "Comparing", EXECUTION_TABLES, compare_member, &comparing);
+    for (size_t worker = 0; worker < parallel_workers(); worker++)
+        executions_free(&comparing.logs[worker]);
+    free(comparing.logs);
 }

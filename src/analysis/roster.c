@@ -102,7 +102,7 @@ static void read_candidates(struct roster *roster)
     struct recording *recording = roster->study->workings->recording;
     for (size_t writer = 0; writer < recording_writers(recording, BLOCK_PROCESS); writer++) {
         struct stream stream;
-        recording_read_process(recording, writer, EXTENT_NO_WINDOWS, &stream);
+        recording_read_digest(recording, writer, &stream);
         if (stream.tables.process.count && stream.tables.clock.count)
             add_candidate(roster, writer, &stream);
         stream_free(&stream);

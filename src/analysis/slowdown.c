@@ -8,8 +8,10 @@
 #include "analysis/slowdown.h"
 
 #include "analysis/stalls.h"
+#include "base/parallel.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 /* Fragments repeat within about 8% on a quiet machine. */
@@ -255,9 +257,12 @@ static void explain(struct workings *workings, struct track *track, struct colum
     double speed;
     enum cause cause = diagnose(&symptoms, &speed);
     if (cause == CAUSES) {
+        static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+        pthread_mutex_lock(&lock);
         *ARRAY_ADD(&workings->unexplained) =
             (struct slowdown){(size_t)(track - workings->tracks.items), columns.first, columns.end,
                               symptoms.excess_s, reason_of(&symptoms)};
+        pthread_mutex_unlock(&lock);
         return;
     }
     for (size_t column = columns.first; column < columns.end; column++) {
@@ -307,15 +312,21 @@ static void explain_track(struct workings *workings, struct track *track)
     }
 }
 
+static void examine_track(void *context, size_t number, size_t worker)
+{
+    (void)worker;
+    struct workings *workings = context;
+    struct track *track = &workings->tracks.items[number];
+    if (!track->cells)
+        return;
+    /* Below the median, so that a disturbance may last for most of the run. */
+    struct columns all = {0, workings->grid.columns};
+    track->arithmetic_ns = probe_quantile(track, all, offsetof(struct cell, arithmetic_ns), 0.3);
+    track->memory_ns = probe_quantile(track, all, offsetof(struct cell, memory_ns), 0.3);
+    explain_track(workings, track);
+}
+
 void slowdowns_explain(struct study *study)
 {
-    struct workings *workings = study->workings;
-    struct columns all = {0, workings->grid.columns};
-    FOR_EACH (track, &workings->tracks) {
-        /* Below the median, so that a disturbance may last for most of the run. */
-        track->arithmetic_ns =
-            probe_quantile(track, all, offsetof(struct cell, arithmetic_ns), 0.3);
-        track->memory_ns = probe_quantile(track, all, offsetof(struct cell, memory_ns), 0.3);
-        explain_track(workings, track);
-    }
+    parallel_for(study->workings->tracks.count, examine_track, study->workings);
 }

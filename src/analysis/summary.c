@@ -94,6 +94,20 @@ static void find_efficiency(struct study *study)
     study->efficiency.parallel = study->efficiency.load_balance * study->efficiency.communication;
 }
 
+static void add_counts(struct study *study)
+{
+    FOR_EACH (member, &study->workings->members) {
+        FOR_EACH (fragment, &member->fragments) {
+            if (!fragment->counts.executions)
+                continue;
+            struct computation *computation = &study->computations.items[fragment->computation];
+            computation->counted += fragment->counts.executions;
+            computation->instructions += fragment->counts.instructions;
+            computation->cycles += fragment->counts.cycles;
+        }
+    }
+}
+
 static int calls_by_time(const void *a, const void *b)
 {
     return ORDER(((const struct call_total *)b)->time_s, ((const struct call_total *)a)->time_s);
@@ -137,5 +151,6 @@ void summary_add_up(struct study *study)
 {
     split_time(study);
     find_efficiency(study);
+    add_counts(study);
     rank_calls(study);
 }

@@ -1,10 +1,13 @@
 /* Resamples windows into the grid, and finds in them the time that threads were kept off a CPU. */
-#include "analysis/workings.h"
+#include "analysis/share.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* No disk takes longer for a page, so one stray fault cannot claim a program's own sleep. */
 static const double LONGEST_FAULT_S = 0.02;
@@ -25,6 +28,19 @@ struct credit {
     double stolen_s, throttled_s;
 };
 
+#define TIMELINE_TABLES                                                                    \
+    (TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(outlier) | TABLE_BIT(neighbour) | \
+     TABLE_BIT(detail))
+
+struct timeline {
+    struct study *study;
+    struct stream *streams;     /* by worker */
+    neighbour_list *neighbours; /* by member */
+
+    pthread_mutex_t lock; /* over the study's texts, the hosts' loads, and this: */
+    size_t *load_givers;  /* by host and column: of the members that give a load, the last counts */
+};
+
 static double seconds(uint64_t microseconds)
 {
     return (double)microseconds * 1e-6;
@@ -32,7 +48,7 @@ static double seconds(uint64_t microseconds)
 
 static double draw(double *credit, double wanted)
 {
-    double drawn = fmin(*credit, wanted);
+    double drawn = smaller(*credit, wanted);
     *credit = (*credit - drawn) / 2;
     return drawn;
 }
@@ -41,50 +57,50 @@ static double draw(double *credit, double wanted)
 static void find_holdups(const struct window_row *window, const struct activity_row *activity,
                          struct credit *credit, double *held)
 {
-    double queued = fmin(seconds(activity->queued_us), seconds(window->length_us));
+    double queued = smaller(seconds(activity->queued_us), seconds(window->length_us));
     double wanted =
-        fmax(queued, seconds(activity->off_cpu_us) - seconds(activity->synchronisation_us) -
-                         seconds(activity->io_us));
+        larger(queued, seconds(activity->off_cpu_us) - seconds(activity->synchronisation_us) -
+                           seconds(activity->io_us));
     credit->throttled_s += seconds(window->throttled_us);
     credit->stolen_s += seconds(activity->stolen_us);
 
     held[CAUSE_THROTTLED] = draw(&credit->throttled_s, wanted);
-    held[CAUSE_PREEMPTED] = fmin(queued, wanted - held[CAUSE_THROTTLED]);
+    held[CAUSE_PREEMPTED] = smaller(queued, wanted - held[CAUSE_THROTTLED]);
     double rest = wanted - held[CAUSE_THROTTLED] - held[CAUSE_PREEMPTED];
     if (window->stopped_us && !window->throttled_us) {
         /* A stop also holds up a thread that is in I/O, or spins in a wait. */
-        held[CAUSE_STOPPED] = fmin(seconds(window->stopped_us),
-                                   fmax(rest, seconds(activity->off_cpu_us) - queued -
-                                                  seconds(activity->synchronisation_us)));
-        rest = fmax(0, rest - held[CAUSE_STOPPED]);
+        held[CAUSE_STOPPED] = smaller(seconds(window->stopped_us),
+                                      larger(rest, seconds(activity->off_cpu_us) - queued -
+                                                       seconds(activity->synchronisation_us)));
+        rest = larger(0, rest - held[CAUSE_STOPPED]);
     }
     held[CAUSE_STEAL] = draw(&credit->stolen_s, rest);
     held[CAUSE_PAGING] =
-        fmin(rest - held[CAUSE_STEAL], (double)activity->major_faults * LONGEST_FAULT_S);
+        smaller(rest - held[CAUSE_STEAL], (double)activity->major_faults * LONGEST_FAULT_S);
 }
 
 static void note_onset(struct cell *cell, struct interval column, struct interval when)
 {
     if (cell->ending <= cell->onset)
-        cell->onset = (float)fmax(column.start, when.start);
-    cell->ending = (float)fmin(column.end, when.end);
+        cell->onset = (float)larger(column.start, when.start);
+    cell->ending = (float)smaller(column.end, when.end);
 }
 
 static void add_activity(const struct grid *grid, struct track *track, struct interval when,
                          const struct activity_row *activity, const double *held)
 {
     double length = when.end - when.start;
-    double running = fmax(0, length - seconds(activity->off_cpu_us));
-    double waiting =
-        fmin(length, seconds(activity->communication_us) + seconds(activity->synchronisation_us));
-    double io = fmin(length - waiting, seconds(activity->io_us));
+    double running = larger(0, length - seconds(activity->off_cpu_us));
+    double waiting = smaller(length, seconds(activity->communication_us) +
+                                         seconds(activity->synchronisation_us));
+    double io = smaller(length - waiting, seconds(activity->io_us));
     double all_held = 0;
     for (enum cause cause = 0; cause < CAUSES; cause++)
         all_held += held[cause];
     track->running_s += running;
     double asleep = length - running - seconds(activity->synchronisation_us) - io -
-                    fmax(all_held, seconds(activity->queued_us));
-    asleep = fmax(0, fmin(asleep, length - waiting - io));
+                    larger(all_held, seconds(activity->queued_us));
+    asleep = larger(0, smaller(asleep, length - waiting - io));
 
     struct columns columns = grid_columns(grid, when);
     for (size_t column = columns.first; column < columns.end; column++) {
@@ -104,7 +120,7 @@ static void add_activity(const struct grid *grid, struct track *track, struct in
             cell->held[cause] += (float)(share * held[cause]);
         if (all_held > NOTICEABLE * length)
             note_onset(cell, grid_interval(grid, column, column + 1), when);
-        if (share * length < fmin(length, grid->width_s) / 3)
+        if (share * length < smaller(length, grid->width_s) / 3)
             continue;
         cell->cpu = (int)lesser(activity->cpu, INT32_MAX);
         if (activity->arithmetic_probe_ns)
@@ -114,13 +130,22 @@ static void add_activity(const struct grid *grid, struct track *track, struct in
     }
 }
 
-static void add_host_load(struct workings *workings, size_t host, struct interval when,
-                          const struct window_row *window)
+static void add_host_load(struct timeline *timeline, const struct member *member,
+                          struct interval when, const struct window_row *window)
 {
+    struct workings *workings = timeline->study->workings;
+    size_t number = (size_t)(member - workings->members.items);
+    size_t *givers = &timeline->load_givers[member->host * workings->grid.columns];
     when = (struct interval){when.start - LOAD_LAG_S, when.end - LOAD_LAG_S};
     struct columns columns = grid_columns(&workings->grid, when);
-    for (size_t column = columns.first; window->host_busy_percent && column < columns.end; column++)
-        workings->foreign[host][column] = (float)(window->host_busy_percent - 1) / 100;
+    pthread_mutex_lock(&timeline->lock);
+    for (size_t column = columns.first; column < columns.end; column++) {
+        if (givers[column] > number)
+            continue;
+        givers[column] = number;
+        workings->foreign[member->host][column] = (float)(window->host_busy_percent - 1) / 100;
+    }
+    pthread_mutex_unlock(&timeline->lock);
 }
 
 /* The kernel adds a wait for the CPU only once it is over, which may be windows later. */
@@ -183,9 +208,10 @@ static bool can_be_held_up(const struct member *member, struct interval shutdown
            interval_overlap(when, shutdown) < (when.end - when.start) / 2;
 }
 
-static void read_windows(struct study *study, const struct member *member,
+static void read_windows(struct timeline *timeline, const struct member *member,
                          const struct stream *stream)
 {
+    struct study *study = timeline->study;
     struct workings *workings = study->workings;
     struct credit *credits = memory_zeroed(member->lanes.count, sizeof *credits);
     double room_s = 2 * study->wall_s + 1;
@@ -201,7 +227,8 @@ static void read_windows(struct study *study, const struct member *member,
             next += window->activities;
             continue;
         }
-        add_host_load(workings, member->host, when, window);
+        if (window->host_busy_percent)
+            add_host_load(timeline, member, when, window);
         for (uint64_t left = window->activities; left; left--) {
             const struct activity_row *activity = &stream->tables.activity.items[next++];
             struct track *track = member_track(study, member, activity->lane);
@@ -217,44 +244,22 @@ static void read_windows(struct study *study, const struct member *member,
     free(credits);
 }
 
-/* Runtimes bind threads soon after they start, so the longest binding is the one that matters. */
-static void read_bindings(struct study *study, struct member *member, const struct tables *tables)
-{
-    struct span {
-        double until, longest;
-    } *spans = memory_zeroed(member->lanes.count, sizeof *spans);
-    for (size_t i = tables->lane.count; i--;) {
-        const struct lane_row *row = &tables->lane.items[i];
-        struct track *track = member_track(study, member, row->id);
-        struct span *span = &spans[track - &study->workings->tracks.items[member->first_track]];
-        double since = member_time(member, row->since_ns);
-        double length = (track->cpus ? span->until : member->life.end) - since;
-        if (!track->cpus || length > span->longest) {
-            track->cpus = study_keep(study, row->cpus);
-            span->longest = length;
-        }
-        span->until = since;
-        member->host_cpus = greater(member->host_cpus, row->host_cpus);
-        member->remote_permille =
-            member->remote_permille ? member->remote_permille : row->remote_permille;
-    }
-    free(spans);
-}
-
-static void read_neighbours(struct study *study, const struct member *member,
+static void read_neighbours(struct timeline *timeline, const struct member *member,
                             const struct tables *tables)
 {
+    struct study *study = timeline->study;
+    pthread_mutex_lock(&timeline->lock);
     FOR_EACH (row, &tables->neighbour) {
         double start = member_time(member, row->start_ns);
-        *ARRAY_ADD(&study->workings->neighbours) =
-            (struct neighbour){member->host,
-                               {start, start + seconds(row->length_us)},
+        *ARRAY_ADD(&timeline->neighbours[member - study->workings->members.items]) =
+            (struct neighbour){{start, start + seconds(row->length_us)},
                                row->pid,
                                study_keep(study, row->name),
                                seconds(row->cpu_us),
                                (int)lesser(row->cpu, INT32_MAX) - 1,
                                row->own};
     }
+    pthread_mutex_unlock(&timeline->lock);
 }
 
 static void read_details(struct study *study, const struct member *member,
@@ -271,6 +276,27 @@ static void read_details(struct study *study, const struct member *member,
     }
 }
 
+static void read_member(void *context, struct member *member, struct blocks *blocks, size_t worker)
+{
+    struct timeline *timeline = context;
+    struct workings *workings = timeline->study->workings;
+    const struct grid *grid = &workings->grid;
+    for (size_t lane = 0; lane < member->lanes.count; lane++) {
+        struct cell *cells = workings->tracks.items[member->first_track + lane].cells;
+        memset(cells, 0, grid->columns * sizeof *cells);
+        for (size_t column = 0; column < grid->columns; column++)
+            cells[column].present =
+                (float)interval_overlap(member->life, grid_interval(grid, column, column + 1));
+    }
+    struct stream *stream = &timeline->streams[worker];
+    blocks_read(blocks, TIMELINE_TABLES, stream);
+    backdate_queue_time(member, &stream->tables);
+    backdate_throttling(&stream->tables);
+    read_windows(timeline, member, stream);
+    read_neighbours(timeline, member, &stream->tables);
+    read_details(timeline->study, member, &stream->tables);
+}
+
 void timeline_read(struct study *study)
 {
     struct workings *workings = study->workings;
@@ -283,22 +309,39 @@ void timeline_read(struct study *study)
         for (size_t column = 0; column < grid->columns; column++)
             workings->foreign[host][column] = NAN;
     }
-    FOR_EACH (track, &workings->tracks) {
-        track->cells = memory_zeroed(grid->columns, sizeof *track->cells);
-        struct interval life = workings->members.items[track->member].life;
-        for (size_t column = 0; column < grid->columns; column++)
-            track->cells[column].present =
-                (float)interval_overlap(life, grid_interval(grid, column, column + 1));
+    workings->neighbours = memory_zeroed(study->hosts.count, sizeof *workings->neighbours);
+    share_make_cells(workings);
+
+    struct timeline timeline = {
+        study,
+        memory_zeroed(parallel_workers(), sizeof *timeline.streams),
+        memory_zeroed(workings->members.count, sizeof *timeline.neighbours),
+        PTHREAD_MUTEX_INITIALIZER,
+        memory_zeroed(study->hosts.count * grid->columns, sizeof *timeline.load_givers),
+    };
+    share_sweep(study, "Aligning", TIMELINE_TABLES, read_member, &timeline);
+    for (size_t i = 0; i < workings->members.count; i++) {
+        FOR_EACH (neighbour, &timeline.neighbours[i])
+            *ARRAY_ADD(&workings->neighbours[workings->members.items[i].host]) = *neighbour;
+        free(timeline.neighbours[i].items);
     }
-    FOR_EACH (member, &workings->members) {
-        struct stream stream;
-        recording_read_process(workings->recording, member->writer, EXTENT_NO_USAGES, &stream);
-        backdate_queue_time(member, &stream.tables);
-        backdate_throttling(&stream.tables);
-        read_windows(study, member, &stream);
-        read_bindings(study, member, &stream.tables);
-        read_neighbours(study, member, &stream.tables);
-        read_details(study, member, &stream.tables);
-        stream_free(&stream);
+    for (size_t worker = 0; worker < parallel_workers(); worker++)
+        stream_free(&timeline.streams[worker]);
+    free(timeline.streams);
+    free(timeline.neighbours);
+    free(timeline.load_givers);
+}
+
+void timeline_free(struct study *study)
+{
+    struct workings *workings = study->workings;
+    for (size_t host = 0; workings->foreign && host < study->hosts.count; host++) {
+        free(workings->foreign[host]);
+        free(workings->neighbours[host].items);
     }
+    FOR_EACH (parcel, &workings->cell_parcels)
+        parcel_free(parcel);
+    free(workings->cell_parcels.items);
+    free(workings->foreign);
+    free(workings->neighbours);
 }

@@ -42,7 +42,7 @@ static void add_member(struct traffic *traffic, const struct study *study,
                        const struct member *member)
 {
     struct stream stream;
-    recording_read_process(study->workings->recording, member->writer, EXTENT_NO_WINDOWS, &stream);
+    recording_read_digest(study->workings->recording, member->writer, &stream);
     const struct rank **peers = memory_zeroed(member->fragments.count, sizeof *peers);
     size_t number;
     FOR_EACH (row, &stream.tables.fragment)

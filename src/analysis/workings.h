@@ -1,6 +1,7 @@
 /*
- * What the steps of the analysis share. study.c runs them in order; each reads the recording one
- * process at a time, so memory follows the grid and not the recording.
+ * What the steps of the analysis share. study.c runs them in order; each core reads a few processes
+ * at a time, so memory follows the grid and not the recording. The steps from `shares_deal` to
+ * `shares_gather` see only the cells of their own task, and share.c carries what they find.
  */
 #pragma once
 
@@ -75,7 +76,7 @@ struct track {
     const char *cpus; /* where it was allowed to run for longest, or null */
     ARRAY(struct group) groups;
     ARRAY(struct detail) details;
-    struct cell *cells;
+    struct cell *cells;              /* null while another task has them */
     double running_s, self_queued_s; /* the second behind other threads of the job */
     double arithmetic_ns, memory_ns; /* the probes' usual times, or NaN */
     double steady_speed;             /* against its peers, if it is slow throughout; else NaN */
@@ -87,11 +88,15 @@ struct member_fragment {
     size_t track, group;
     const char *file;
     size_t computation; /* in the study's list */
+    struct counts {
+        uint64_t executions, instructions, cycles;
+    } counts; /* of those whose counters were read */
 };
 
 /* A process that the study is about. */
 struct member {
     size_t writer, rank, host;
+    size_t task; /* that fills its cells */
     uint64_t pid;
     double offset_s; /* from its monotonic clock to the run's */
     struct interval life;
@@ -108,7 +113,6 @@ struct member {
 };
 
 struct neighbour {
-    size_t host;
     struct interval when;
     uint64_t pid;
     const char *name;
@@ -116,6 +120,8 @@ struct neighbour {
     int cpu;
     bool is_own; /* started by the job */
 };
+
+typedef ARRAY(struct neighbour) neighbour_list;
 
 /* Adjacent columns in which one cause held one thread up. */
 struct episode {
@@ -136,16 +142,19 @@ struct slowdown {
 struct workings {
     enum study_purpose purpose;
     struct recording *recording;
+    const struct team *team; /* that fills the grid */
+    bool has_retired;        /* this task, so that no step is left for it */
     struct symbols *symbols;
     struct index text_keys;
     ARRAY(char *) texts;
 
     ARRAY(struct member) members;
     ARRAY(struct track) tracks;
-    ARRAY(struct neighbour) neighbours;
+    neighbour_list *neighbours; /* by host */
     struct grid grid;
-    float **foreign; /* by host and column: CPUs that others kept busy, or NaN */
-    bool *disturbed; /* by column: some thread was off its CPU */
+    ARRAY(struct parcel) cell_parcels; /* that the tracks' cells lie in */
+    float **foreign;                   /* by host and column: CPUs that others kept busy, or NaN */
+    bool *disturbed;                   /* by column: some thread was off its CPU */
     ARRAY(struct episode) episodes;
     ARRAY(struct slowdown) unexplained;
     struct episode harmless; /* the longest that cost nothing, if its `end` is not 0 */
@@ -167,13 +176,18 @@ static inline double member_time(const struct member *member, nanoseconds time)
 /* Null for a lane that the process never described. */
 struct track *member_track(const struct study *study, const struct member *member, uint64_t lane);
 
+/* Frees what `timeline_read` made, if it has run. */
+void timeline_free(struct study *study);
+
 /* The steps. */
 void roster_read(struct study *study);
 void catalogue_read(struct study *study);
+void shares_deal(struct study *study);
 void timeline_read(struct study *study);
 void contention_discount(struct study *study);
 void references_compare(struct study *study);
 void slowdowns_explain(struct study *study);
+void shares_gather(struct study *study);
 void steady_faults_find(struct study *study);
 void transfers_judge(struct study *study);
 void episodes_grow(struct study *study);
