@@ -6,13 +6,17 @@
  * step.
  */
 #include "base/memory.h"
+#include "base/parallel.h"
+#include "base/shared.h"
 #include "format/append.h"
 #include "format/decode.h"
 
 #include <argp.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -70,6 +74,7 @@ struct job {
     uint64_t slow_rank; /* plus one */
     bool round_robin, killed, slow_memory, more_work, counters, here;
     nanoseconds start_unix_ns;
+    int failure; /* an errno */
 };
 
 struct runner {
@@ -189,36 +194,56 @@ static void fill_block(struct runner *runner)
         ARRAY_ADD(&runner->tables.end)->reason = END_EXIT;
 }
 
-/* Not with append_block, which opens the file for each of a million blocks. */
-static bool write_rank(const struct job *job, uint64_t rank)
+static void start_runner(struct runner *runner, const struct job *job, uint64_t rank, size_t host)
 {
-    struct runner runner = {job, rank, .seed = {(unsigned short)rank, 1, 2}};
-    size_t host = job->round_robin ? rank % job->hosts : rank / ranks_a_host(job);
-    snprintf(runner.host, sizeof runner.host, "%s%zu", job->name, host);
+    *runner = (struct runner){job, rank, .seed = {(unsigned short)rank, 1, 2}};
+    snprintf(runner->host, sizeof runner->host, "%s%zu", job->name, host);
     if (job->here && host == 0)
-        gethostname(runner.host, sizeof runner.host - 1);
-    snprintf(runner.cpus, sizeof runner.cpus, "%zu", (size_t)cpu_of(job, rank));
-    char *path = memory_format("%s/%zu" HOST_SUFFIX, job->directory, host);
-    FILE *file = fopen(path, "a");
-    free(path);
-    if (!file)
-        return false;
-    describe(&runner);
-    bool done = true;
-    for (uint32_t sequence = 0; done && runner.now_us < job->seconds * 1000000; sequence++) {
-        struct block block = {.kind = BLOCK_PROCESS,
-                              .sequence = sequence,
-                              .writer = rank,
-                              .start_ns = BOOTED + runner.now_us * MICROSECOND};
-        fill_block(&runner);
-        block.end_ns = BOOTED + runner.now_us * MICROSECOND;
-        uint8_t bytes[1 << 16];
-        size_t size = block_encode(&block, &runner.tables, bytes, sizeof bytes);
-        done = size && fwrite(bytes, 1, size, file) == size;
-        tables_clear(&runner.tables);
+        gethostname(runner->host, sizeof runner->host - 1);
+    snprintf(runner->cpus, sizeof runner->cpus, "%zu", (size_t)cpu_of(job, rank));
+    describe(runner);
+}
+
+/* Not with append_block, which opens the file for each of a million blocks. */
+static bool write_block(struct runner *runner, uint32_t sequence, FILE *file)
+{
+    struct block block = {.kind = BLOCK_PROCESS,
+                          .sequence = sequence,
+                          .writer = runner->rank,
+                          .start_ns = BOOTED + runner->now_us * MICROSECOND};
+    fill_block(runner);
+    block.end_ns = BOOTED + runner->now_us * MICROSECOND;
+    uint8_t bytes[1 << 16];
+    size_t size = block_encode(&block, &runner->tables, bytes, sizeof bytes);
+    tables_clear(&runner->tables);
+    return size && fwrite(bytes, 1, size, file) == size;
+}
+
+/* Its ranks take turns, as they do in a real job. */
+static void write_host(void *context, size_t host, size_t worker)
+{
+    (void)worker;
+    struct job *job = context;
+    struct runner *runners = memory_zeroed(ranks_a_host(job), sizeof *runners);
+    size_t count = 0;
+    for (uint64_t cpu = 0; cpu < ranks_a_host(job); cpu++) {
+        uint64_t rank = job->round_robin ? cpu * job->hosts + host : host * ranks_a_host(job) + cpu;
+        if (rank < job->ranks)
+            start_runner(&runners[count++], job, rank, host);
     }
-    tables_free(&runner.tables);
-    return fclose(file) == 0 && done;
+    char *path = memory_format("%s/%zu" HOST_SUFFIX, job->directory, host);
+    FILE *file = count ? fopen(path, "w") : NULL;
+    bool done = file || !count;
+    for (uint32_t sequence = 0; file && done && runners->now_us < job->seconds * 1000000;
+         sequence++)
+        for (size_t i = 0; done && i < count; i++)
+            done = write_block(&runners[i], sequence, file);
+    if ((file && fclose(file) != 0) || !done)
+        POST(job->failure, errno);
+    for (size_t i = 0; i < count; i++)
+        tables_free(&runners[i].tables);
+    free(runners);
+    free(path);
 }
 
 static uint64_t number_of(const char *argument, struct argp_state *state)
@@ -290,10 +315,11 @@ int main(int argc, char **argv)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     job.start_unix_ns = (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-    bool done = mkdir(job.directory, 0777) == 0;
-    for (uint64_t rank = 0; done && rank < job.ranks; rank++)
-        done = write_rank(&job, rank);
-    if (!done)
-        perror(job.directory);
-    return !done;
+    if (mkdir(job.directory, 0777) == 0)
+        parallel_for(job.hosts, write_host, &job);
+    else
+        job.failure = errno;
+    if (job.failure)
+        fprintf(stderr, "%s: %s\n", job.directory, strerror(job.failure));
+    return job.failure != 0;
 }
