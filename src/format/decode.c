@@ -54,11 +54,6 @@ static const char *take_text(struct input *input)
     return text;
 }
 
-static struct rows *rows_of(struct tables *tables, const struct schema *schema)
-{
-    return (void *)((char *)tables + schema->offset);
-}
-
 static const struct schema *schema_numbered(uint64_t number)
 {
     if (number - 1 < COUNT_OF(SCHEMAS) && SCHEMAS[number - 1].number == number)

@@ -1,15 +1,28 @@
 #include "format/digest.h"
 
-#include <stdlib.h>
+#include "base/hash.h"
+#include "format/schema.h"
 
-/* These say what a process is, and what the numbers in its other tables stand for. */
-#define DEFINITIONS                                                                 \
-    (TABLE_BIT(process) | TABLE_BIT(argument) | TABLE_BIT(rank) | TABLE_BIT(lane) | \
-     TABLE_BIT(module) | TABLE_BIT(site) | TABLE_BIT(frame) | TABLE_BIT(fragment))
+#include <stdlib.h>
+#include <string.h>
+
+/* These grow with the run, and stay in the file. A table that is named nowhere here is kept whole.
+ */
+#define TIME_SERIES                                                                    \
+    (TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(usage) | TABLE_BIT(outlier) | \
+     TABLE_BIT(neighbour) | TABLE_BIT(detail))
+
+/* In these a row replaces earlier ones that agree with it in so many first columns, all numbers. */
+static const struct revised {
+    table_set table;
+    size_t key_columns;
+} REVISED[] = {
+    {TABLE_BIT(position), 1},   {TABLE_BIT(trace), 0},      {TABLE_BIT(zone), 1},
+    {TABLE_BIT(zone_total), 2}, {TABLE_BIT(zone_event), 1}, {TABLE_BIT(zone_count), 3},
+};
 
 enum {
-    /* Rows that may pile up before those that later ones replace are looked for. */
-    STALE_POSITIONS = 32
+    UNTIDY_BYTES = 2048 /* that may pile up, beyond as many as were tidy */
 };
 
 static void add_total(struct digest *digest, const struct total_row *row)
@@ -23,20 +36,42 @@ static void add_total(struct digest *digest, const struct total_row *row)
     sum->bytes += row->bytes;
 }
 
-static void drop_stale_positions(struct digest *digest)
+static void drop_replaced(struct tables *tables, const struct revised *revised)
 {
-    struct position_row *rows = digest->positions.items;
-    struct index lanes = {0};
-    size_t first = digest->positions.count;
-    for (size_t i = first; i--;) {
-        size_t known = lanes.count;
-        if (index_add(&lanes, rows[i].lane) == known)
-            rows[--first] = rows[i];
+    const struct schema *schema = &SCHEMAS[__builtin_ctzll(revised->table)];
+    struct rows *rows = rows_of(tables, schema);
+    char *bytes = rows->items;
+    size_t size = schema->columns * sizeof(union value), first = rows->count;
+    struct index keys = {0};
+    for (size_t i = rows->count; i--;) {
+        size_t known = keys.count;
+        uint64_t key = hash_bytes(bytes + i * size, revised->key_columns * sizeof(union value), 0);
+        if (index_add(&keys, key) == known)
+            memmove(bytes + --first * size, bytes + i * size, size);
     }
-    for (size_t i = 0; i < lanes.count; i++)
-        rows[i] = rows[first + i];
-    digest->positions.count = digest->distinct_positions = lanes.count;
-    index_free(&lanes);
+    rows->count = keys.count;
+    if (first)
+        memmove(bytes, bytes + first * size, rows->count * size);
+    index_free(&keys);
+}
+
+/* What does not fit a block stays as it is. */
+static void tidy(struct digest *digest)
+{
+    struct tables tables = {0};
+    tables_decode(digest->kept.bytes, digest->kept.size, ALL_TABLES, &tables);
+    for (size_t i = 0; i < COUNT_OF(REVISED); i++)
+        drop_replaced(&tables, &REVISED[i]);
+    struct parcel block = {0};
+    uint8_t *bytes = parcel_extend(&block, BLOCK_HEADER_SIZE + digest->kept.size);
+    size_t size = block_encode(&(struct block){0}, &tables, bytes, block.size);
+    if (size) {
+        parcel_free(&digest->kept);
+        parcel_put(&digest->kept, bytes + BLOCK_HEADER_SIZE, size - BLOCK_HEADER_SIZE);
+    }
+    digest->tidy_size = digest->kept.size;
+    parcel_free(&block);
+    tables_free(&tables);
 }
 
 enum decoding digest_add(struct digest *digest, const struct block *block, const uint8_t *bytes,
@@ -44,9 +79,10 @@ enum decoding digest_add(struct digest *digest, const struct block *block, const
 {
     bool is_process = block->kind == BLOCK_PROCESS;
     sieve->copy = &digest->kept;
-    sieve->copied =
-        is_process ? DEFINITIONS | (digest->has_clock ? 0 : TABLE_BIT(clock)) : ALL_TABLES;
-    sieve->wanted = sieve->copied | TABLE_BIT(total) | TABLE_BIT(position) | TABLE_BIT(end);
+    table_set apart = TABLE_BIT(total) | TABLE_BIT(end);
+    sieve->wanted =
+        is_process ? ~(TIME_SERIES | (digest->has_clock ? TABLE_BIT(clock) : 0)) : ALL_TABLES;
+    sieve->copied = is_process ? sieve->wanted & ~apart : ALL_TABLES;
     tables_clear(scratch);
     digest->ends.count = 0;
     enum decoding decoding = tables_sift(bytes, block->size, sieve, scratch);
@@ -55,18 +91,17 @@ enum decoding digest_add(struct digest *digest, const struct block *block, const
     digest->has_clock |= scratch->clock.count > 0;
     FOR_EACH (row, &scratch->total)
         add_total(digest, row);
-    FOR_EACH (row, &scratch->position)
-        *ARRAY_ADD(&digest->positions) = *row;
     FOR_EACH (row, &scratch->end)
         *ARRAY_ADD(&digest->ends) = *row;
-    if (digest->positions.count >= 2 * digest->distinct_positions + STALE_POSITIONS)
-        drop_stale_positions(digest);
+    if (digest->kept.size > 2 * digest->tidy_size + UNTIDY_BYTES)
+        tidy(digest);
     return decoding;
 }
 
 void digest_settle(struct digest *digest)
 {
-    drop_stale_positions(digest);
+    if (digest->tidy_size)
+        tidy(digest);
     index_free(&digest->fragments);
 }
 
@@ -78,8 +113,6 @@ uint8_t *digest_rows(const struct digest *digest, struct tables *tables)
         tables_decode(copy.bytes, copy.size, ALL_TABLES, tables);
     FOR_EACH (row, &digest->totals)
         *ARRAY_ADD(&tables->total) = *row;
-    FOR_EACH (row, &digest->positions)
-        *ARRAY_ADD(&tables->position) = *row;
     FOR_EACH (row, &digest->ends)
         *ARRAY_ADD(&tables->end) = *row;
     return copy.bytes;
@@ -89,7 +122,6 @@ void digest_pack(const struct digest *digest, struct parcel *parcel)
 {
     parcel_put_parcel(parcel, &digest->kept);
     PARCEL_PUT_ARRAY(parcel, &digest->totals);
-    PARCEL_PUT_ARRAY(parcel, &digest->positions);
     PARCEL_PUT_ARRAY(parcel, &digest->ends);
 }
 
@@ -97,7 +129,6 @@ struct digest digest_unpack(struct parcel *parcel)
 {
     struct digest digest = {parcel_take_parcel(parcel)};
     PARCEL_TAKE_ARRAY(parcel, &digest.totals);
-    PARCEL_TAKE_ARRAY(parcel, &digest.positions);
     PARCEL_TAKE_ARRAY(parcel, &digest.ends);
     return digest;
 }
@@ -106,7 +137,6 @@ void digest_free(struct digest *digest)
 {
     parcel_free(&digest->kept);
     free(digest->totals.items);
-    free(digest->positions.items);
     free(digest->ends.items);
     index_free(&digest->fragments);
 }

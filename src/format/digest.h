@@ -12,12 +12,11 @@
 struct digest {
     struct parcel kept; /* tables, as in a block */
     ARRAY(struct total_row) totals;
-    ARRAY(struct position_row) positions;
     ARRAY(struct end_row) ends;
 
     /* Only while blocks are added. */
     struct index fragments; /* numbers the totals */
-    size_t distinct_positions;
+    size_t tidy_size;       /* of `kept`, when it was last tidied */
     bool has_clock;
 };
 

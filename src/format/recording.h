@@ -73,9 +73,9 @@ void recording_read_tables(struct recording *recording, size_t writer, table_set
                            struct stream *stream);
 
 /*
- * What was noted of a process when the recording was opened, so no file is read: `process`,
- * `argument`, `rank`, `lane`, `module`, `site`, `frame`, `fragment` and `end`; the first `clock`;
- * one `total` for each fragment; and the last `position` of each lane.
+ * What was noted of a process when the recording was opened, so no file is read and any task may
+ * ask. It lacks the tables that follow time, which digest.c lists, and the later `clock` rows. Each
+ * fragment has one `total`. Where only the last row about a thing counts, others may be missing.
  */
 void recording_read_digest(const struct recording *recording, size_t writer, struct stream *stream);
 
