@@ -37,7 +37,7 @@ endif()
 include(cmake/layer.cmake)
 find_package(PkgConfig REQUIRED)
 
-add_layer(base USES m)
+add_layer(base USES m pthread)
 add_layer(format USES base)
 include(cmake/zstd.cmake)
 add_layer(machine USES base)

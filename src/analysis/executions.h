@@ -2,15 +2,42 @@
 #pragma once
 
 #include "analysis/workings.h"
+#include "format/sweep.h"
 
-/* Executions of one fragment that lie within `when`. */
+/* Of one fragment. */
 struct executions {
-    const struct member_fragment *fragment;
-    struct interval when;
+    struct member_fragment *fragment;
     double count, time_s, instructions, cycles;
 };
 
 typedef ARRAY(struct executions) execution_list;
 
-/* In the order of their ends. The caller frees `items`. */
-execution_list executions_read(const struct study *study, const struct member *member);
+/* A window or an outlier: the executions from `first` up to `end` lie within `when`. */
+struct span {
+    struct interval when;
+    size_t first, end;
+};
+
+/* A zeroed log is empty. */
+struct execution_log {
+    ARRAY(struct span) spans; /* in the order of their ends */
+    execution_list executions;
+    struct stream scratch;
+};
+
+#define EXECUTION_TABLES \
+    (TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(usage) | TABLE_BIT(outlier))
+
+/* Replaces what the log holds, from blocks that were loaded for EXECUTION_TABLES. */
+void executions_take(struct execution_log *log, const struct study *study,
+                     const struct member *member, struct blocks *blocks);
+
+/* Those of the track's whole process. */
+struct execution_log executions_read(const struct study *study, const struct track *track);
+
+/* A track's executions, each cut down to the part that lies within `when`. The caller frees them.
+ */
+execution_list executions_within(const struct study *study, const struct execution_log *log,
+                                 const struct track *track, struct interval when);
+
+void executions_free(struct execution_log *log);

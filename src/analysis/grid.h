@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/statistics.h"
+#include "base/units.h"
 
 struct grid {
     double origin_s; /* at or before the start of the run */
@@ -17,16 +18,42 @@ struct columns {
     size_t first, end;
 };
 
-/* Those that meet an interval; always at least one. */
-struct columns grid_columns(const struct grid *grid, struct interval when);
+/* These are inline because they are asked about every window. */
 
-struct interval grid_interval(const struct grid *grid, size_t first, size_t end);
+static inline size_t grid_column_at(const struct grid *grid, double time_s)
+{
+    double column = (time_s - grid->origin_s) / grid->width_s;
+    return !(column > 0) ? 0 : column < (double)grid->columns ? (size_t)column : grid->columns - 1;
+}
+
+/* Those that meet an interval; always at least one. */
+static inline struct columns grid_columns(const struct grid *grid, struct interval when)
+{
+    size_t first = grid_column_at(grid, when.start);
+    return (struct columns){first, greater(first, grid_column_at(grid, when.end)) + 1};
+}
+
+static inline struct interval grid_interval(const struct grid *grid, size_t first, size_t end)
+{
+    return (struct interval){grid->origin_s + (double)first * grid->width_s,
+                             grid->origin_s + (double)end * grid->width_s};
+}
 
 /* The share of an interval that lies in a column. */
-double grid_share(const struct grid *grid, size_t column, struct interval when);
+static inline double grid_share(const struct grid *grid, size_t column, struct interval when)
+{
+    if (when.end <= when.start)
+        return 1;
+    return interval_overlap(grid_interval(grid, column, column + 1), when) /
+           (when.end - when.start);
+}
 
 /* How many columns make up a time; at least one. */
 size_t grid_span(const struct grid *grid, double time_s);
 
 /* The columns within `reach` of those given. */
-struct columns grid_around(const struct grid *grid, size_t first, size_t end, size_t reach);
+static inline struct columns grid_around(const struct grid *grid, size_t first, size_t end,
+                                         size_t reach)
+{
+    return (struct columns){advance(reach, first), lesser(end + reach, grid->columns)};
+}

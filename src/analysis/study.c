@@ -52,16 +52,16 @@ struct study *study_open(const char *directory, struct error *error)
 
 struct study *study_open_for(enum study_purpose purpose, const char *directory, struct error *error)
 {
-    static void (*const STEPS[])(struct study *) = {
-        roster_read,        catalogue_read,    timeline_read,      contention_discount,
-        references_compare, slowdowns_explain, steady_faults_find, transfers_judge,
-        episodes_grow,      losses_estimate,   findings_gather,    changes_gather,
-        hang_trace,         summary_add_up,    zones_add_up,       warnings_raise,
-    };
-    enum {
-        OUTLINE_STEPS = 2
-    };
-    struct recording *recording = recording_open(directory, error);
+    struct study *study = study_begin(&TEAM_OF_ONE, purpose, directory, error);
+    if (study && purpose != STUDY_OUTLINE)
+        study_complete(study);
+    return study;
+}
+
+struct study *study_begin(const struct team *team, enum study_purpose purpose,
+                          const char *directory, struct error *error)
+{
+    struct recording *recording = recording_open_with(team, directory, error);
     if (!recording)
         return NULL;
     struct study *study = memory_zeroed(1, sizeof *study);
@@ -70,14 +70,28 @@ struct study *study_open_for(enum study_purpose purpose, const char *directory, 
     study->workings->recording = recording;
     study->workings->symbols = symbols_open(recording);
     study->directory = recording_directory(recording);
-    for (size_t i = 0; i < (purpose == STUDY_OUTLINE ? OUTLINE_STEPS : COUNT_OF(STEPS)); i++)
+    roster_read(study);
+    catalogue_read(study);
+    return study;
+}
+
+void study_complete(struct study *study)
+{
+    static void (*const STEPS[])(struct study *) = {
+        shares_deal,        timeline_read,   contention_discount, references_compare,
+        slowdowns_explain,  shares_gather, /* task 0 goes on alone */
+        steady_faults_find, transfers_judge, episodes_grow,       losses_estimate,
+        findings_gather,    changes_gather,  hang_trace,          summary_add_up,
+        zones_add_up,       warnings_raise,
+    };
+    struct workings *workings = study->workings;
+    for (size_t i = 0; i < COUNT_OF(STEPS) && !workings->has_retired; i++)
         STEPS[i](study);
 
     /* Someone else's recording is read-only, and its names can be found again next time. */
     struct error ignored;
-    if (purpose == STUDY_REPORT)
-        symbols_save(study->workings->symbols, &ignored);
-    return study;
+    if (workings->purpose == STUDY_REPORT && !workings->has_retired)
+        symbols_save(workings->symbols, &ignored);
 }
 
 enum run_state study_state(const struct study *study, double now_unix_s)
@@ -93,7 +107,7 @@ enum run_state study_state(const struct study *study, double now_unix_s)
     return study->complete ? RUN_ENDED : RUN_SILENT;
 }
 
-static void free_workings(struct workings *workings, size_t hosts)
+static void free_workings(struct workings *workings)
 {
     FOR_EACH (text, &workings->texts)
         free(*text);
@@ -105,17 +119,17 @@ static void free_workings(struct workings *workings, size_t hosts)
     FOR_EACH (track, &workings->tracks) {
         free(track->groups.items);
         free(track->details.items);
-        free(track->cells);
     }
-    for (size_t host = 0; workings->foreign && host < hosts; host++)
-        free(workings->foreign[host]);
     index_free(&workings->text_keys);
     symbols_close(workings->symbols);
     recording_close(workings->recording);
-    void *owned[] = {
-        workings->texts.items,      workings->members.items,     workings->tracks.items,
-        workings->neighbours.items, workings->foreign,           workings->disturbed,
-        workings->episodes.items,   workings->unexplained.items, workings};
+    void *owned[] = {workings->texts.items,
+                     workings->members.items,
+                     workings->tracks.items,
+                     workings->disturbed,
+                     workings->episodes.items,
+                     workings->unexplained.items,
+                     workings};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
 }
@@ -124,8 +138,8 @@ void study_close(struct study *study)
 {
     if (!study)
         return;
-    free_workings(study->workings, study->hosts.count);
-    zones_free(&study->zones);
+    timeline_free(study);
+    free_workings(study->workings);
     FOR_EACH (rank, &study->ranks)
         free(rank->tracks.items);
     FOR_EACH (finding, &study->findings)

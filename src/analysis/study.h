@@ -207,6 +207,19 @@ enum study_purpose {
 struct study *study_open_for(enum study_purpose purpose, const char *directory,
                              struct error *error);
 
+/*
+ * The first, quick half of opening: the run, its ranks, hosts and threads, and the sites with their
+ * totals. Every task of the team calls it and gets all of these, or the same error.
+ */
+struct study *study_begin(const struct team *team, enum study_purpose purpose,
+                          const char *directory, struct error *error);
+
+/*
+ * The second half, which every task calls once, or none. Only task 0 gets the results. The others
+ * return when it has closed its study, and can then only close theirs.
+ */
+void study_complete(struct study *study);
+
 void study_close(struct study *study);
 
 enum run_state {

@@ -192,8 +192,7 @@ static void name_fragments(const struct study *study, const struct member *membe
 static void read_source(struct trace *trace, const struct member *member, struct source *source)
 {
     struct stream stream;
-    recording_read_process(trace->study->workings->recording, member->writer, EXTENT_NO_WINDOWS,
-                           &stream);
+    recording_read_digest(trace->study->workings->recording, member->writer, &stream);
     const struct tables *tables = &stream.tables;
     source->is_read = true;
     if ((source->is_traced = tables->trace.count)) {

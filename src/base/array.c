@@ -3,16 +3,11 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-void *array_grow(void *items, size_t count, size_t *capacity, size_t size)
+void *array_enlarge(void *items, size_t *capacity, size_t size)
 {
-    if (count == *capacity) {
-        *capacity = count ? 2 * count : 4;
-        items = memory_resize(items, *capacity, size);
-    }
-    memset((char *)items + count * size, 0, size);
-    return items;
+    *capacity = *capacity ? 2 * *capacity : 4;
+    return memory_resize(items, *capacity, size);
 }
 
 void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))

@@ -28,6 +28,15 @@
 /* -1, 0 or 1, for comparison functions. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-__attribute__((returns_nonnull)) void *array_grow(void *items, size_t count, size_t *capacity,
-                                                  size_t size);
+__attribute__((returns_nonnull)) void *array_enlarge(void *items, size_t *capacity, size_t size);
+
+/* Inline, so that the zeroing of an item that is then assigned costs nothing. */
+static inline void *array_grow(void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count == *capacity)
+        items = array_enlarge(items, capacity, size);
+    __builtin_memset((char *)items + count * size, 0, size);
+    return items;
+}
+
 void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -90,13 +90,6 @@ double samples_mean_below(const sample_list *samples, double limit)
     return weight > 0 ? sum / weight : NAN;
 }
 
-double interval_overlap(struct interval a, struct interval b)
-{
-    /* fmin and fmax are calls, and this is the innermost step of the analysis. */
-    double overlap = (a.end < b.end ? a.end : b.end) - (a.start > b.start ? a.start : b.start);
-    return overlap > 0 ? overlap : 0;
-}
-
 double interval_likeness(struct interval a, struct interval b)
 {
     double shared = interval_overlap(a, b);

@@ -22,7 +22,21 @@ struct interval {
     double start, end;
 };
 
-double interval_overlap(struct interval a, struct interval b);
+/* fmin and fmax are calls. These are one instruction, and give `b` if either is NaN. */
+static inline double smaller(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double interval_overlap(struct interval a, struct interval b)
+{
+    return larger(smaller(a.end, b.end) - larger(a.start, b.start), 0);
+}
 
 /* Intersection over union: 1 for equal intervals, 0 for those that do not meet. */
 double interval_likeness(struct interval a, struct interval b);

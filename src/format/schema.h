@@ -25,6 +25,11 @@ struct schema {
     size_t columns;
 };
 
+static inline struct rows *rows_of(struct tables *tables, const struct schema *schema)
+{
+    return (void *)((char *)tables + schema->offset);
+}
+
 #define NUMBER(column) "n"
 #define TEXT(column) "t"
 #define TABLE(number, name, columns) \

@@ -107,7 +107,7 @@ static size_t change_rows(struct mutation *mutation, const uint8_t *old, uint8_t
 {
     struct tables tables = {0};
     size_t size = 0;
-    if (tables_decode(old + BLOCK_HEADER_SIZE, mutation->block.size, &tables)) {
+    if (tables_decode(old + BLOCK_HEADER_SIZE, mutation->block.size, ALL_TABLES, &tables)) {
         for (uint64_t step = 1 + below(mutation, MOST_STEPS); step--;)
             change_table(mutation, &tables, mutation->texts[step]);
         size = block_encode(&mutation->block, &tables, new, room);

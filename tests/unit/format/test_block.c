@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define DECODE(literal, tables) \
-    tables_decode((const uint8_t *)(literal), sizeof(literal) - 1, tables)
+    tables_decode((const uint8_t *)(literal), sizeof(literal) - 1, ALL_TABLES, tables)
 
 static uint8_t buffer[1 << 16];
 
@@ -33,18 +33,20 @@ TEST(test_the_example_of_the_manual_is_what_gets_written)
     assert_memory_equal(buffer, expected, sizeof expected);
 }
 
-TEST(test_a_lesser_extent_leaves_out_its_tables_and_nothing_else)
+TEST(test_unwanted_tables_are_left_out_and_nothing_else)
 {
     for (uint64_t round = 0; round < 500; round++) {
         uint64_t seed = round;
         struct tables written = random_tables(&seed, round % 20), read = {0}, seen = {0};
         size_t size = block_encode(&(struct block){0}, &written, buffer, sizeof buffer);
-        enum extent extent = round % 2 ? EXTENT_NO_USAGES : EXTENT_NO_WINDOWS;
-        assert_true(tables_decode_part(buffer + BLOCK_HEADER_SIZE, size - BLOCK_HEADER_SIZE, extent,
-                                       &read));
+        table_set unwanted =
+            TABLE_BIT(usage) |
+            (round % 2 ? 0 : TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(module));
+        assert_true(
+            tables_decode(buffer + BLOCK_HEADER_SIZE, size - BLOCK_HEADER_SIZE, ~unwanted, &read));
         written.usage.count = 0;
-        if (extent == EXTENT_NO_WINDOWS)
-            written.window.count = written.activity.count = 0;
+        if (unwanted & TABLE_BIT(window))
+            written.window.count = written.activity.count = written.module.count = 0;
         assert_rows_follow(&read, &written, &seen);
         assert_no_more_rows(&read, &seen);
         tables_free(&written);
@@ -67,7 +69,7 @@ TEST(test_random_tables_come_back_as_they_were)
 
         struct tables read = {0};
         struct tables seen = {0};
-        assert_true(tables_decode(buffer + BLOCK_HEADER_SIZE, found.size, &read));
+        assert_true(tables_decode(buffer + BLOCK_HEADER_SIZE, found.size, ALL_TABLES, &read));
         assert_rows_follow(&read, &written, &seen);
         assert_no_more_rows(&read, &seen);
         tables_free(&read);
@@ -154,7 +156,7 @@ TEST(test_mutated_tables_decode_whole_or_not_at_all)
         bytes[random_below(&seed, size)] = (uint8_t)random_next(&seed);
 
         struct tables tables = {0};
-        if (!tables_decode(bytes, size, &tables))
+        if (!tables_decode(bytes, size, ALL_TABLES, &tables))
             assert_no_more_rows(&tables, &(struct tables){0});
         uint64_t owned = 0;
         FOR_EACH (window, &tables.window)
@@ -171,7 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_example_of_the_manual_is_what_gets_written),
-        cmocka_unit_test(test_a_lesser_extent_leaves_out_its_tables_and_nothing_else),
+        cmocka_unit_test(test_unwanted_tables_are_left_out_and_nothing_else),
         cmocka_unit_test(test_random_tables_come_back_as_they_were),
         cmocka_unit_test(test_a_block_that_does_not_fit_writes_nothing_past_the_buffer),
         cmocka_unit_test(test_any_flipped_bit_or_missing_byte_is_noticed),
