@@ -14,7 +14,8 @@ KERNELS = "load store copy update sum ddot daxpy stream triad peakflops".split()
 # For each thread in the caches, and for all threads in memory.
 LEVELS = {"L1": 16_384, "L2": 262_144, "memory": 1_000_000_000}
 # likwid-bench is told how many passes to make, so that trying all its variants takes minutes.
-SCREENING_S, COMPARING_S = 0.05, 0.25
+SCREENING_S, COMPARING_S = 0.05, 0.2
+FINALISTS = 2
 
 
 @dataclass(frozen=True)
@@ -73,12 +74,15 @@ def variants(case: Case, only: str) -> list[str]:
 def compare(case: Case, only: str, repetitions: int) -> str:
     pass_s = ours(case).pass_s
     screening, comparing = (max(2, round(time_s / pass_s)) for time_s in (SCREENING_S, COMPARING_S))
-    rival = max(variants(case, only), key=lambda variant: theirs(case, variant, screening))
-    pairs = [(ours(case), theirs(case, rival, comparing)) for _ in range(repetitions)]
-    best = statistics.median(result.best for result, _ in pairs)
-    median = statistics.median(result.median for result, _ in pairs)
-    wall_s = statistics.median(result.wall_s for result, _ in pairs)
-    peer = statistics.median(rate for _, rate in pairs)
+    screened = sorted(variants(case, only), key=lambda name: theirs(case, name, screening))
+    results, rivals = [], []
+    for _ in range(repetitions):
+        results.append(ours(case))
+        rivals += [(theirs(case, name, comparing), name) for name in screened[-FINALISTS:]]
+    # Other work on the machine only ever lowers a rate, so each side keeps its best run.
+    best, median = max(result.best for result in results), max(result.median for result in results)
+    wall_s = statistics.median(result.wall_s for result in results)
+    peer, rival = max(rivals)
     return (
         f"{case.kernel:10}{case.level:7}{case.threads:7}{best / 1e9:8.1f}{median / 1e9:8.1f}"
         f"{peer / 1e9:8.1f}{median / peer:7.2f}{wall_s:8.2f}  {rival}"

@@ -30,6 +30,7 @@ enum {
 };
 
 struct worker {
+    unsigned cpu;
     struct workspace workspace;
     double x;
     bool right;
@@ -111,7 +112,7 @@ static void challenge(struct run *run, struct contest *contest, struct variant c
 {
     if (!variant_loop(challenger))
         return;
-    if (!contest->pass_ns)
+    if (contest->pass_ns == 0)
         contest->pass_ns = audition(run, contest->leader);
     double pass_ns = audition(run, challenger);
     if (pass_ns < contest->pass_ns * (1 - SAME_RATE))
@@ -132,7 +133,7 @@ static void choose_variant(struct run *run, const struct trial *trial)
     }
     run->variant = contest.leader;
     run->passes = 1;
-    if (contest.pass_ns) {
+    if (contest.pass_ns > 0) {
         crew_run(run->crew, restore, run);
         run->done = 0;
     }
@@ -186,7 +187,7 @@ static void work_out_rates(const struct run *run, sample_list *rounds, struct ra
     rate->median_bytes_per_s = bytes / samples_quantile(rounds, 0.5) * SECOND;
 }
 
-static bool verify(struct run *run, const cpu_order *cpus, struct error *error)
+static bool verify(struct run *run, struct error *error)
 {
     if (kernel_works_in_place(run->variant.kernel) && run->done % 2 == 0)
         run_passes(run, 1);
@@ -195,7 +196,7 @@ static bool verify(struct run *run, const cpu_order *cpus, struct error *error)
         if (!worker->right)
             return error_set(error, "%s (%s) computed a wrong result on CPU %u: %s",
                              KERNELS[run->variant.kernel].name, SETS[run->variant.set].title,
-                             cpus->items[worker - run->workers.items], worker->error.message);
+                             worker->cpu, worker->error.message);
     return true;
 }
 
@@ -211,11 +212,15 @@ static void locate(const struct run *run, const work_group_list *groups, struct 
 static bool open_workspaces(struct run *run, const struct trial *trial,
                             const work_group_list *groups, struct error *error)
 {
-    FOR_EACH (group, groups)
-        for (size_t i = 0; i < group->cpus.count; i++)
-            if (!workspace_open(&ARRAY_ADD(&run->workers)->workspace, group, trial->variant.kernel,
+    FOR_EACH (group, groups) {
+        FOR_EACH (cpu, &group->cpus) {
+            struct worker *worker = ARRAY_ADD(&run->workers);
+            worker->cpu = *cpu;
+            if (!workspace_open(&worker->workspace, group, trial->variant.kernel,
                                 trial->small_pages, error))
                 return false;
+        }
+    }
     return true;
 }
 
@@ -234,7 +239,7 @@ bool measure(const struct trial *trial, const work_group_list *groups, struct ra
         time_rounds(&run, trial, rate, &rounds);
         work_out_rates(&run, &rounds, rate);
         free(rounds.items);
-        right = verify(&run, &cpus, error);
+        right = verify(&run, error);
         if (found)
             locate(&run, groups, found);
         crew_stop(run.crew);

@@ -19,7 +19,7 @@ enum {
     /* A cache that resists streams keeps its size's worth of one, so STREAM's 4 is too few. */
     BEYOND_CACHES = 8,
     /* For machines that do not tell of all their caches. */
-    LEAST_BEYOND_BYTES = 1000 * 1000 * 1000,
+    LEAST_BEYOND_BYTES = 256 * KIB * KIB,
 };
 
 uint64_t room_in_caches(const struct topology *topology, const cpu_order *cpus, unsigned level)

@@ -30,10 +30,10 @@ static json_t *json_level_rates(struct words *words, const struct level_rates *r
     json_t *object = OBJECT({"measured_bytes", whole(rates->measured_bytes)});
     for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         const char *name = KERNELS[kernel].name;
-        if (rates->plain[kernel])
+        if (rates->plain[kernel] > 0)
             EXTEND(object,
                    {words_format(words, "%s_bytes_per_s", name), json_real(rates->plain[kernel])});
-        if (rates->nontemporal[kernel])
+        if (rates->nontemporal[kernel] > 0)
             EXTEND(object, {words_format(words, "%s_nontemporal_bytes_per_s", name),
                             json_real(rates->nontemporal[kernel])});
     }

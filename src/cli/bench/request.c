@@ -165,9 +165,9 @@ static void finish(struct parse *parse, struct argp_state *state)
     if (request->mode == MODE_MACHINE &&
         (parse->kernels || wishes->single || wishes->has_set || wishes->has_stores))
         argp_error(state, "--machine chooses the kernels and their variants itself");
-    if (parse->shared.passes && (parse->shared.least_s || request->mode != MODE_ONE))
+    if (parse->shared.passes && (parse->shared.least_s > 0 || request->mode != MODE_ONE))
         argp_error(state, "-i is for a single measurement, in place of -s");
-    if (!parse->shared.least_s)
+    if (parse->shared.least_s == 0)
         parse->shared.least_s = USUAL_S[request->mode];
 
     char *names = memory_copy_text(parse->kernels ? parse->kernels : "stream");

@@ -8,7 +8,7 @@
 static struct arrays filled(struct variant variant, size_t bytes)
 {
     struct arrays arrays = {.bytes = bytes};
-    for (int i = 0; i < KERNELS[variant.kernel].arrays; i++)
+    for (int i = 0; i < MOST_ARRAYS; i++)
         arrays.start[i] = aligned_alloc(LINE_BYTES, bytes);
     pattern_fill(variant, &arrays);
     return arrays;
