@@ -10,6 +10,12 @@ enum {
     CHAINS = REGISTERS == 32 ? PEAK_TERMS : PEAK_TERMS / 2,
 };
 
+/* With two loads for each sum, half as many sums keep up, and Zen's L2 delivers 6% more. */
+INLINE size_t stride_of(enum kernel kernel)
+{
+    return kernel == KERNEL_DDOT ? STRIDE / 2 : STRIDE;
+}
+
 /* Keeps the compiler from merging passes, or moving stores out of the order of their addresses. */
 INLINE void in_order(void)
 {
@@ -26,9 +32,9 @@ INLINE struct cursor cursor_at(const struct arrays *arrays)
 }
 
 /* One pointer for each array: on many processors an indexed address costs an operation more. */
-INLINE vector *advanced(vector *pointer)
+INLINE vector *advanced(vector *pointer, size_t stride)
 {
-    pointer += STRIDE;
+    pointer += stride;
     __asm__("" : "+r"(pointer));
     return pointer;
 }
@@ -36,8 +42,10 @@ INLINE vector *advanced(vector *pointer)
 INLINE struct cursor cursor_next(enum kernel kernel, struct cursor at)
 {
     int arrays = KERNELS[kernel].arrays;
-    return (struct cursor){advanced(at.a), arrays > 1 ? advanced(at.b) : NULL,
-                           arrays > 2 ? advanced(at.c) : NULL, arrays > 3 ? advanced(at.d) : NULL};
+    size_t stride = stride_of(kernel);
+    return (struct cursor){advanced(at.a, stride), arrays > 1 ? advanced(at.b, stride) : NULL,
+                           arrays > 2 ? advanced(at.c, stride) : NULL,
+                           arrays > 3 ? advanced(at.d, stride) : NULL};
 }
 
 INLINE vector produce(enum kernel kernel, struct cursor at, size_t i, vector s)
@@ -61,18 +69,15 @@ INLINE vector produce(enum kernel kernel, struct cursor at, size_t i, vector s)
 INLINE void write_stride(enum kernel kernel, bool nontemporal, struct cursor at, vector s)
 {
     vector *to = KERNELS[kernel].written ? at.b : at.a;
-    vector values[STRIDE];
-    UNROLLED
-    for (size_t i = 0; i < STRIDE; i++)
-        values[i] = produce(kernel, at, i, s);
     UNROLLED
     for (size_t i = 0; i < STRIDE; i += 2) {
+        vector first = produce(kernel, at, i, s);
         if (nontemporal) {
-            store_nontemporal(to + i, values[i], values[i + 1]);
+            store_nontemporal(to + i, first, produce(kernel, at, i + 1, s));
         } else {
-            to[i] = values[i];
+            to[i] = first;
             in_order();
-            to[i + 1] = values[i + 1];
+            to[i + 1] = produce(kernel, at, i + 1, s);
         }
         in_order();
     }
@@ -96,7 +101,7 @@ INLINE double run_writer(enum kernel kernel, bool nontemporal, struct arrays arr
 INLINE void read_stride(enum kernel kernel, struct cursor at, vector s, vector *x)
 {
     UNROLLED
-    for (size_t i = 0; i < STRIDE; i++) {
+    for (size_t i = 0; i < stride_of(kernel); i++) {
         if (kernel == KERNEL_LOAD) {
             keep(x[i] = at.a[i]);
         } else if (kernel == KERNEL_SUM) {
@@ -116,7 +121,7 @@ INLINE void read_stride(enum kernel kernel, struct cursor at, vector s, vector *
 
 INLINE double run_reader(enum kernel kernel, struct arrays arrays, uint64_t first, uint64_t end)
 {
-    size_t sums = kernel == KERNEL_PEAKFLOPS ? CHAINS : STRIDE;
+    size_t sums = kernel == KERNEL_PEAKFLOPS ? CHAINS : stride_of(kernel);
     vector *last = (vector *)arrays.start[0] + arrays.bytes / sizeof(vector);
     vector s = hidden(broadcast(FACTOR));
     vector x[CHAINS] = {0};
