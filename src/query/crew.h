@@ -1,0 +1,20 @@
+/*
+ * The tasks of a team at work on one question. Task 0 runs the SQL, and the others know none of
+ * it: they fold their share of a table when they are told to.
+ */
+#pragma once
+
+#include "query/database.h"
+#include "query/fold.h"
+
+/* For the other tasks. Returns when they are dismissed. */
+void crew_serve(struct database *database);
+
+/* The rest is for task 0. This is `database_load`, while the others do the same. */
+bool crew_load(struct database *database, unsigned needs, struct error *error);
+
+struct fold *crew_fold(struct database *database, const struct module *module,
+                       const struct recipe *recipe);
+
+/* From then on task 0 works alone. It may be called again. */
+void crew_dismiss(struct database *database);

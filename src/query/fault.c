@@ -1,0 +1,171 @@
+#include "query/fault.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "query/cells.h"
+#include "query/tokens.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 32,
+    MOST_SLIPS = 2,
+    SHOWN_BEFORE = 60, /* bytes of a long line */
+    SHOWN_AFTER = 30,
+};
+
+/* The edit distance between names that are not too long. */
+static size_t slips_between(const char *typed, const char *name)
+{
+    size_t length = strlen(name), costs[LONGEST_NAME + 1];
+    if (length > LONGEST_NAME)
+        return SIZE_MAX;
+    for (size_t j = 0; j <= length; j++)
+        costs[j] = j;
+    for (size_t i = 0; typed[i]; i++) {
+        size_t diagonal = costs[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t changed = diagonal + (tolower((unsigned char)typed[i]) != name[j - 1]);
+            diagonal = costs[j];
+            costs[j] = lesser(changed, 1 + lesser(costs[j], costs[j - 1]));
+        }
+    }
+    return costs[length];
+}
+
+struct guess {
+    const char *typed, *name;
+    size_t slips;
+};
+
+static void consider(struct guess *guess, const char *name)
+{
+    size_t slips = slips_between(guess->typed, name);
+    if (slips < guess->slips && slips < strlen(guess->typed))
+        *guess = (struct guess){guess->typed, name, slips};
+}
+
+static bool mentions(const token_list *tokens, const char *name)
+{
+    FOR_EACH (token, tokens)
+        if (token_names(token, name))
+            return true;
+    return false;
+}
+
+static const char *guess_name(const struct database *database, const token_list *tokens,
+                              const char *typed, bool is_table)
+{
+    struct guess guess = {typed, NULL, MOST_SLIPS + 1};
+    FOR_EACH (module, &database->modules) {
+        if (is_table)
+            consider(&guess, module->table->name);
+        else if (mentions(tokens, module->table->name))
+            for (const struct column *column = module->table->columns; column->name; column++)
+                consider(&guess, column->name);
+    }
+    return guess.slips ? guess.name : NULL;
+}
+
+/* For the faults that SQLite gives no place: the first word of the statement that it names. */
+static const struct token *named_in(const char *message, const token_list *tokens)
+{
+    const char *colon = strstr(message, ": ");
+    token_list words = tokens_cut(colon ? colon + 1 : message);
+    const struct token *found = NULL;
+    bool is_of_table = token_is(words.items, "table");
+    for (const struct token *at = tokens->items; !found && (colon || is_of_table) && at->length;
+         at++)
+        if (tokens_name_alike(at, &words.items[!colon]))
+            found = at;
+    free(words.items);
+    return found;
+}
+
+static void advise(const struct database *database, const token_list *tokens, const char *message,
+                   struct fault *fault)
+{
+    bool is_table = strstr(message, "no such table") == message;
+    if (strstr(message, "may not be") || strstr(message, "authoriz")) {
+        error_set(&fault->error, "%s; a query only reads the recording, and writes no file",
+                  message);
+    } else if (strstr(message, "ambiguous column") == message) {
+        error_set(&fault->error, "%s; put its table and a dot before it", message);
+    } else if (is_table || strstr(message, "no such column") == message) {
+        const char *typed = message + strlen(message);
+        while (!strchr(" .", typed[-1]))
+            typed--;
+        const char *name = guess_name(database, tokens, typed, is_table);
+        if (name)
+            error_set(&fault->error, "%s; did you mean %s?", message, name);
+        else
+            error_set(&fault->error, "%s; %s`rubato query --schema` lists them", message,
+                      is_table ? "" : "text goes in single quotes, and ");
+    }
+}
+
+bool fault_describe(const struct database *database, const char *sql, struct fault *fault)
+{
+    const char *message = sqlite3_errmsg(database->connection);
+    int offset = sqlite3_error_offset(database->connection);
+    token_list tokens = tokens_cut(sql);
+    struct token token = tokens.items[0];
+    const struct token *named = named_in(message, &tokens);
+    if (offset >= 0 && (size_t)offset <= strlen(sql)) {
+        token = token_at(sql + offset);
+    } else if (named) {
+        token = *named;
+    } else if (strstr(message, "incomplete input")) {
+        for (const struct token *at = tokens.items; at->length; at++)
+            token = (struct token){TOKEN_END, at->start + at->length};
+    }
+    *fault = (struct fault){.at = token.start, .length = token.length};
+    error_set(&fault->error, "%s", message);
+    advise(database, &tokens, message, fault);
+    free(tokens.items);
+    return false;
+}
+
+static char *shown(const char *start, const char *end)
+{
+    char *text = memory_format("%.*s", (int)(end - start), start);
+    for (char *at = text; (at = strchr(at, '\t'));)
+        *at = ' ';
+    char *printable = text_printable(text);
+    free(text);
+    return printable;
+}
+
+static bool continues_letter(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+struct fault_place fault_place(const char *sql, const struct fault *fault)
+{
+    struct fault_place place = {1};
+    const char *line = sql;
+    for (const char *end; (end = strchr(line, '\n')) && end < fault->at; line = end + 1)
+        place.line++;
+    const char *start = fault->at - lesser((size_t)(fault->at - line), SHOWN_BEFORE);
+    size_t rest = strcspn(fault->at, "\r\n");
+    const char *end = fault->at + lesser(rest, SHOWN_AFTER);
+    while (start > line && continues_letter(*start))
+        start--;
+    while (continues_letter(*end))
+        end++;
+    char *before = shown(start, fault->at), *after = shown(fault->at, end);
+    char *culprit = shown(fault->at, fault->at + lesser(fault->length, (size_t)(end - fault->at)));
+    const char *lead = start > line ? "..." : "";
+    place.excerpt =
+        memory_format("%s%s%s%s", lead, before, after, end < fault->at + rest ? "..." : "");
+    size_t indent = strlen(lead) + cell_width(before), width = greater(1, cell_width(culprit));
+    place.marks = memory_format("%*s", (int)(indent + width), "");
+    memset(place.marks + indent, '^', width);
+    free(before);
+    free(after);
+    free(culprit);
+    return place;
+}

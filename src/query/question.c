@@ -1,0 +1,147 @@
+#include "query/question.h"
+
+#include "query/crew.h"
+#include "query/shortcut.h"
+#include "query/tokens.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool is_our_table(const struct database *database, const char *name)
+{
+    FOR_EACH (module, &database->modules)
+        if (sqlite3_stricmp(name, module->table->name) == 0)
+            return true;
+    return false;
+}
+
+/* VACUUM INTO is an ATTACH too. A table of the user's must not hide one that may be folded. */
+static int authorise(void *context, int action, const char *first, const char *second,
+                     const char *schema, const char *trigger)
+{
+    (void)schema, (void)trigger;
+    struct token name = first ? token_at(first) : (struct token){0};
+    switch (action) {
+    case SQLITE_ATTACH:
+    case SQLITE_ALTER_TABLE:
+    case SQLITE_CREATE_VTABLE:
+        return SQLITE_DENY;
+    case SQLITE_PRAGMA:
+        return token_is(&name, "table_info table_xinfo function_list") ? SQLITE_OK : SQLITE_DENY;
+    case SQLITE_FUNCTION:
+        name = token_at(second);
+        return token_is(&name, "load_extension fts3_tokenizer") ? SQLITE_DENY : SQLITE_OK;
+    case SQLITE_CREATE_TABLE:
+    case SQLITE_CREATE_TEMP_TABLE:
+    case SQLITE_CREATE_VIEW:
+    case SQLITE_CREATE_TEMP_VIEW:
+        return is_our_table(context, first) ? SQLITE_DENY : SQLITE_OK;
+    default:
+        return SQLITE_OK;
+    }
+}
+
+static const char *next_statement(const char *sql)
+{
+    struct token token = token_at(sql);
+    while (token_is(&token, ";"))
+        token = token_at(token.start + 1);
+    return token.start;
+}
+
+static bool check_settings(const struct database *database, const char *sql, struct error *error)
+{
+    token_list tokens = tokens_cut(sql);
+    bool done = true;
+    FOR_EACH (setting, &database->settings) {
+        bool is_used = false;
+        FOR_EACH (token, &tokens)
+            is_used |= token->kind == TOKEN_VALUE &&
+                       token_is(&(struct token){0, token->start, 1}, ": @ $") &&
+                       token_names(&(struct token){TOKEN_WORD, token->start + 1, token->length - 1},
+                                   setting->name);
+        if (!is_used)
+            done = error_set(error, "the query has no parameter :%s", setting->name);
+    }
+    free(tokens.items);
+    return done;
+}
+
+static void explain_reading(struct database *database)
+{
+    FOR_EACH (module, &database->modules) {
+        struct relation *relation = module->relation;
+        if (!module->table->fill && (module->is_used || relation->parts_read))
+            database_explain(database, "%s: %" PRIu64 " parts read%s", module->table->name,
+                             relation->parts_read, module->scans ? ", row by row in SQLite" : "");
+        relation->parts_read = 0;
+    }
+}
+
+static bool run(const struct question *question, sqlite3_stmt *named, sqlite3_stmt *statement,
+                struct error *error)
+{
+    if (sqlite3_column_count(statement))
+        return question->take(question->context, named, statement, error);
+    return sqlite3_step(statement) == SQLITE_DONE ||
+           error_set(error, "%s", sqlite3_errmsg(sqlite3_db_handle(statement)));
+}
+
+static bool answer(const struct question *question, struct database *database,
+                   sqlite3_stmt *statement, bool is_last, struct error *error)
+{
+    unsigned needs;
+    bool reads = database_needs(database, &needs) && !sqlite3_stmt_isexplain(statement);
+    if (reads && !crew_load(database, needs, error))
+        return false;
+    const char *sql = sqlite3_sql(statement);
+    struct shortcut *shortcut = reads && !question->is_plain && sqlite3_stmt_readonly(statement)
+                                    ? shortcut_find(database, sql)
+                                    : NULL;
+    if (is_last)
+        crew_dismiss(database);
+
+    /* Looking for a shortcut has made the modules forget which columns the statement uses. */
+    sqlite3_stmt *plain = NULL;
+    bool done = shortcut || database_prepare(database, sql, &plain, NULL) ||
+                error_set(error, "%s", sqlite3_errmsg(database->connection));
+    done = done && run(question, statement, shortcut ? shortcut_statement(shortcut) : plain, error);
+    sqlite3_finalize(plain);
+    shortcut_free(shortcut);
+    explain_reading(database);
+    return done;
+}
+
+static bool answer_all(const struct question *question, struct database *database,
+                       struct fault *fault)
+{
+    const char *sql = next_statement(question->sql);
+    bool done = *sql || error_set(&fault->error, "the query is empty");
+    for (const char *rest; done && *sql; sql = rest) {
+        sqlite3_stmt *statement;
+        database_reset(database);
+        if (!database_prepare(database, sql, &statement, &rest))
+            return fault_describe(database, sql, fault);
+        rest = next_statement(rest);
+        if (question->has_one_result && *rest && sqlite3_column_count(statement)) {
+            *fault = (struct fault){.at = rest, .length = token_at(rest).length};
+            done = error_set(&fault->error, "CSV and JSON hold one result, so only the last "
+                                            "statement may give rows");
+        }
+        done = done && answer(question, database, statement, !*rest, &fault->error);
+        sqlite3_finalize(statement);
+    }
+    return done;
+}
+
+bool question_answer(const struct question *question, struct database *database,
+                     struct fault *fault)
+{
+    *fault = (struct fault){0};
+    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_set_authorizer(database->connection, authorise, database);
+    bool done = check_settings(database, question->sql, &fault->error) &&
+                answer_all(question, database, fault);
+    crew_dismiss(database);
+    return done;
+}
