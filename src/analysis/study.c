@@ -17,6 +17,14 @@ const char *cause_name(enum cause cause)
     return NAMES[cause];
 }
 
+const char *change_reason_name(enum change_reason reason)
+{
+    static const char *const REASONS[] = {[CHANGE_MORE_WORK] = "more_work",
+                                          [CHANGE_NEW_MEMORY] = "new_memory",
+                                          [CHANGE_SLEEP] = "sleep"};
+    return REASONS[reason];
+}
+
 const struct factor_row FACTOR_ROWS[FACTORS] = {
 #define FACTOR(constant, parent, name, words) {FACTOR_##parent, name, words},
 #include "analysis/factors.def"

@@ -125,6 +125,8 @@ enum change_reason {
     CHANGE_SLEEP,
 };
 
+const char *change_reason_name(enum change_reason reason); /* null if unknown */
+
 /* A slowdown with no evidence of a disturbance. It is not counted as lost. */
 struct change {
     number_list ranks;
@@ -201,6 +203,7 @@ enum study_purpose {
     STUDY_REPORT,
     STUDY_LIVE,    /* lists a disturbance before it has cost much of a long run */
     STUDY_SURVEY,  /* opens no binary to find names */
+    STUDY_QUERY,   /* the same as for a report */
     STUDY_OUTLINE, /* knows only ranks, sites and their totals, which is quick */
 };
 

@@ -77,11 +77,9 @@ json_t *json_finding(struct words *words, const struct finding *finding)
 
 static json_t *change_of(const struct study *study, const struct change *change)
 {
-    static const char *const REASONS[] = {[CHANGE_MORE_WORK] = "more_work",
-                                          [CHANGE_NEW_MEMORY] = "new_memory",
-                                          [CHANGE_SLEEP] = "sleep"};
     return EXTEND(stretch_of(study, &change->ranks, change->when, &change->slowed),
-                  {"excess_s", real(change->excess_s)}, {"reason", text(REASONS[change->reason])},
+                  {"excess_s", real(change->excess_s)},
+                  {"reason", text(change_reason_name(change->reason))},
                   {"message", text(explain_change(change))});
 }
 

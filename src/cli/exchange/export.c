@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "cli/exchange/table_export.h"
 #include "cli/exchange/whole.h"
 #include "cli/read/operand.h"
 #include "exchange/otf2_export.h"
@@ -63,6 +64,10 @@ static const struct format {
      NEEDS_TRACE,
      "trace.prv",
      {".pcf", ".row"}},
+    {"sqlite", "a database with the tables of `query`", sqlite_export, ONE_FILE, STUDY_QUERY,
+     TAKES_TRACE},
+    {"csv", "a directory with a file for each of those tables", csv_export, DIRECTORY, STUDY_QUERY,
+     TAKES_TRACE},
     {"vapro", "a directory of Vapro's logs", vapro_export, DIRECTORY, STUDY_REPORT, TAKES_TRACE},
 };
 

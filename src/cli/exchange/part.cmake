@@ -1,2 +1,2 @@
-add_part(exchange base format machine analysis views exchange pthread)
+add_part(exchange base format machine analysis query views exchange pthread)
 target_sources(rubato-exchange PRIVATE read/operand.c)
