@@ -12,11 +12,12 @@ enum {
     LONGEST_STRING = 4096 /* that is kept whole */
 };
 
-#define DEFINE(defined, reference)                                    \
-    ({                                                                \
-        size_t place_ = index_add(&(defined)->keys, reference);       \
-        place_ < (defined)->all.count ? &(defined)->all.items[place_] \
-                                      : ARRAY_ADD(&(defined)->all);   \
+#define DEFINE(defined, reference)                                                     \
+    ({                                                                                 \
+        size_t place_ = index_add(&(defined)->keys, reference);                        \
+        (defined)->in_place += place_ == (defined)->in_place && place_ == (reference); \
+        place_ < (defined)->all.count ? &(defined)->all.items[place_]                  \
+                                      : ARRAY_ADD(&(defined)->all);                    \
     })
 
 #define FORGET(defined) (index_free(&(defined)->keys), free((defined)->all.items))

@@ -11,17 +11,20 @@
 #include "exchange/region_call.h"
 
 /* Definitions of one kind, by their reference. The last with a reference counts. */
-#define DEFINED(type)      \
-    struct {               \
-        struct index keys; \
-        ARRAY(type) all;   \
+#define DEFINED(type)                                                                   \
+    struct {                                                                            \
+        struct index keys;                                                              \
+        ARRAY(type) all;                                                                \
+        size_t in_place; /* so many came first and were numbered from 0, as is usual */ \
     }
 
 /* Null if there is none. */
-#define DEFINITION(defined, reference)                                                           \
-    ({                                                                                           \
-        size_t place_;                                                                           \
-        index_find(&(defined)->keys, reference, &place_) ? &(defined)->all.items[place_] : NULL; \
+#define DEFINITION(defined, reference)                                                \
+    ({                                                                                \
+        size_t place_ = (reference);                                                  \
+        place_ < (defined)->in_place || index_find(&(defined)->keys, place_, &place_) \
+            ? &(defined)->all.items[place_]                                           \
+            : NULL;                                                                   \
     })
 
 struct otf2_region {

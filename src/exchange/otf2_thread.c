@@ -46,7 +46,7 @@ static OTF2_CallbackCode outcome(const struct otf2_thread *thread)
 }
 
 /* Texts are those of the definitions, so their addresses tell them apart. */
-static uint32_t site_for(struct otf2_process *process, struct region_call call, struct place place)
+static uint32_t find_site(struct otf2_process *process, struct region_call call, struct place place)
 {
     uint64_t key = hash_bytes(&place, sizeof place, (uintptr_t)call.name);
     size_t number = index_add(&process->site_keys, key);
@@ -55,6 +55,17 @@ static uint32_t site_for(struct otf2_process *process, struct region_call call, 
             process->transcript, (struct site_row){0, call.name, call.kind, place.function,
                                                    place.file, place.line, call.may_send});
     return process->sites.items[number];
+}
+
+/* Nearly every call is at a recent site, which saves hashing. */
+static uint32_t site_for(struct otf2_process *process, struct region_call call, struct place place)
+{
+    size_t slot = (uintptr_t)call.name / 4 + (uintptr_t)place.function / 16 + place.line;
+    struct recent_site *recent = &process->recent_sites[slot % COUNT_OF(process->recent_sites)];
+    if (recent->call != call.name || recent->place.function != place.function ||
+        recent->place.file != place.file || recent->place.line != place.line)
+        *recent = (struct recent_site){call.name, place, find_site(process, call, place)};
+    return recent->site;
 }
 
 static void begin_call(struct otf2_thread *thread, struct region_call call, struct place place)

@@ -12,6 +12,18 @@
 /* A recording's clock at the archive's first tick, which leaves room for events before that. */
 #define FIRST_TICK_NS (3600 * SECOND)
 
+/* Where a call was made from. Each part may be missing. */
+struct place {
+    const char *function, *file;
+    uint64_t line;
+};
+
+struct recent_site {
+    const char *call;
+    struct place place;
+    uint32_t site;
+};
+
 /* What the threads of a process add up to. */
 struct otf2_process {
     const struct otf2_definitions *definitions;
@@ -19,6 +31,7 @@ struct otf2_process {
     struct transcript *transcript;
     struct index site_keys;
     ARRAY(uint32_t) sites;
+    struct recent_site recent_sites[251];
     uint32_t last_request;
     struct function_times functions;
 
@@ -28,12 +41,6 @@ struct otf2_process {
     ARRAY(struct argument_row) command;
     bool is_cut_short;
     uint64_t unended_receives;
-};
-
-/* Where a call was made from. Each part may be missing. */
-struct place {
-    const char *function, *file;
-    uint64_t line;
 };
 
 struct open_region {

@@ -1,4 +1,4 @@
-/* A trace in the Trace Event JSON format, which Perfetto and chrome://tracing open. */
+/* A trace in the Trace Event JSON format, which Perfetto opens. */
 #pragma once
 
 #include "views/export.h"

@@ -29,6 +29,8 @@ struct transcript {
 
     struct tables tables; /* lanes, sites, fragments and totals, each at its id less one */
     struct index fragment_keys;
+    ARRAY(uint32_t) successors; /* of each fragment */
+    uint32_t last_fragment;
     struct window_sums sums;
     nanoseconds start, end;
     uint64_t all_events;
@@ -74,11 +76,9 @@ struct workload {
     uint32_t lane, from, to, size_class, peer, communicator;
 };
 
-static uint32_t execute(struct transcript *transcript, struct workload workload, nanoseconds start,
-                        nanoseconds end, uint64_t bytes)
+static uint32_t find_fragment(struct transcript *transcript, struct workload workload)
 {
     struct tables *tables = &transcript->tables;
-    workload.lane = transcript->chunk.lane;
     size_t number =
         index_add(&transcript->fragment_keys, hash_bytes(&workload, sizeof workload, 0));
     uint32_t id = (uint32_t)number + 1;
@@ -87,8 +87,33 @@ static uint32_t execute(struct transcript *transcript, struct workload workload,
             id,          workload.lane,       workload.from != 0, workload.from,
             workload.to, workload.size_class, workload.peer,      workload.communicator};
         ARRAY_ADD(&tables->total)->fragment = id;
+        *ARRAY_ADD(&transcript->successors) = id;
     }
-    struct total_row *total = &tables->total.items[number];
+    return id;
+}
+
+/* Programs loop, so a fragment is mostly the one that followed its predecessor the last time. */
+static inline uint32_t next_fragment(struct transcript *transcript, struct workload workload)
+{
+    uint32_t last = transcript->last_fragment;
+    uint32_t id = last ? transcript->successors.items[last - 1] : 0;
+    const struct fragment_row *row = id ? &transcript->tables.fragment.items[id - 1] : NULL;
+    if (!row || row->to != workload.to || row->from != workload.from ||
+        row->lane != workload.lane || row->size_class != workload.size_class ||
+        row->peer != workload.peer || row->communicator != workload.communicator)
+        id = find_fragment(transcript, workload);
+    if (last)
+        transcript->successors.items[last - 1] = id;
+    return transcript->last_fragment = id;
+}
+
+static inline uint32_t execute(struct transcript *transcript, struct workload workload,
+                               nanoseconds start, nanoseconds end, uint64_t bytes)
+{
+    struct tables *tables = &transcript->tables;
+    workload.lane = transcript->chunk.lane;
+    uint32_t id = next_fragment(transcript, workload);
+    struct total_row *total = &tables->total.items[id - 1];
     total->count++;
     total->time_ns += end - start;
     total->bytes += bytes;
@@ -239,6 +264,7 @@ bool transcript_end(struct transcript *transcript, const struct tables *identity
         *error = transcript->error;
     index_free(&transcript->fragment_keys);
     window_sums_free(&transcript->sums);
+    free(transcript->successors.items);
     const struct tables *tables = &transcript->tables;
     void *owned[] = {tables->lane.items,    tables->site.items, tables->fragment.items,
                      tables->total.items,   transcript->events, transcript->transfers,
