@@ -46,7 +46,7 @@ static const struct format {
      */
     const char *file, *companions[3];
 } FORMATS[] = {
-    {"perfetto", "a JSON file for ui.perfetto.dev and chrome://tracing", perfetto_export, ONE_FILE,
+    {"perfetto", "a JSON file for ui.perfetto.dev", perfetto_export, ONE_FILE,
      STUDY_REPORT, NEEDS_TRACE},
     {"otf2",
      "a directory with traces.otf2, or NAME.otf2 and its companions",
