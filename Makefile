@@ -6,7 +6,7 @@ export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps test test-causes test-pmu fuzz lint format demo benchmark accuracy clean
-.PHONY: benchmark-page benchmark-watch benchmark-fleet benchmark-placement
+.PHONY: benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -71,7 +71,7 @@ benchmark:
 	$(PYTHON) benchmarks/cost.py $(ARGS)
 
 # The page's takes 1.6 GB of disk. For example: make benchmark-page ARGS='--ranks 1024 --seconds 60'
-benchmark-page benchmark-watch benchmark-fleet benchmark-placement:
+benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange:
 	scripts/install-packages build test
 	cmake --preset checked --log-level=WARNING
 	cmake --build build --parallel $(JOBS)
