@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -28,8 +29,11 @@ static size_t read_task_file(pid_t thread, const char *name, char text[TEXT_SIZE
 enum account accounting_for(const struct named_event *event, struct event_target target)
 {
     if (event->kind != EVENT_SOFTWARE || event->codes[0].type != PERF_TYPE_SOFTWARE ||
-        event->mode == MODE_USER || event->mode == MODE_KERNEL || target.scope == SCOPE_CPU ||
-        target.on_one_cpu)
+        event->mode == MODE_USER || event->mode == MODE_KERNEL)
+        return ACCOUNTS;
+    if (target.scope == SCOPE_CPU)
+        return event->codes[0].config[0] == PERF_COUNT_SW_TASK_CLOCK ? ACCOUNT_TIME : ACCOUNTS;
+    if (target.on_one_cpu)
         return ACCOUNTS;
     switch (event->codes[0].config[0]) {
     case PERF_COUNT_SW_CPU_CLOCK:
@@ -161,11 +165,46 @@ static bool add_tree(pid_t process, uint64_t *totals)
     return true;
 }
 
+/* /proc/stat takes a millisecond on a large host, so one reading serves all of a round's CPUs. */
+static const char *cpu_times(void)
+{
+    enum {
+        SIZE = 1 << 20
+    };
+    static _Thread_local char *text;
+    static _Thread_local nanoseconds stale;
+    if (!text)
+        text = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (text != MAP_FAILED && clock_now() >= stale) {
+        file_read("/proc/stat", text, SIZE);
+        stale = clock_now() + 5 * MILLISECOND;
+    }
+    return text == MAP_FAILED ? "" : text;
+}
+
+/* To the kernel's tick. Perf's clocks would count the idle task too. */
+static bool read_busy_time(int cpu, uint64_t *totals)
+{
+    char key[24];
+    int length = snprintf(key, sizeof key, "\ncpu%d ", cpu);
+    char *line = strstr(cpu_times(), key);
+    char *at = line ? line + length : NULL;
+    /* User, nice, system, idle, iowait, irq, softirq. */
+    for (const char *is_busy = "yyynnyy"; at && *is_busy; is_busy++) {
+        uint64_t ticks = strtoull(at, &at, 10);
+        totals[ACCOUNT_TIME] +=
+            *is_busy == 'y' ? scaled(ticks, SECOND, (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
+    }
+    return at;
+}
+
 bool accounting_read(struct event_target target, unsigned wanted, uint64_t totals[ACCOUNTS])
 {
     memset(totals, 0, ACCOUNTS * sizeof *totals);
     bool found = true;
-    if (target.scope == SCOPE_PROCESS && target.task) {
+    if (target.scope == SCOPE_CPU) {
+        found = read_busy_time(target.cpu, totals);
+    } else if (target.scope == SCOPE_PROCESS && target.task) {
         found = add_tree(target.task, totals) || target.from_exec;
         if (target.from_exec) /* it is the caller's child */
             add_usage(RUSAGE_CHILDREN, totals);

@@ -138,8 +138,10 @@ static void open_with_perf(struct event_set *set, size_t index)
     if (mode == MODE_DEFAULT && target.user_only && event->kind == EVENT_CORE)
         mode = MODE_USER;
     enum account account = accounting_for(event, target);
-    /* For the caller itself, an account is quicker to read and takes no descriptor. */
-    bool prefers_account = account < ACCOUNT_MIGRATIONS && !target.task;
+    /* For the caller itself, an account is quicker to read and takes no descriptor. A CPU's leaves
+     * idle time out. */
+    bool prefers_account =
+        account < ACCOUNT_MIGRATIONS && (!target.task || target.scope == SCOPE_CPU);
     int error = prefers_account ? EPERM : open_in_mode(set, event, index, mode);
     bool has_modes = event->kind == EVENT_CORE || event->codes[0].type == PERF_TYPE_SOFTWARE;
     if (is_forbidden(error) && !prefers_account && mode == MODE_DEFAULT && has_modes &&
