@@ -9,6 +9,7 @@
 #define OUTPUT_VARIABLE "RUBATO_OUTPUT"
 #define STORE_VARIABLE "RUBATO_STORE"
 #define OFF_VARIABLE "RUBATO_OFF"
+#define COUNT_VARIABLE "RUBATO_COUNT"                 /* events to count over each whole process */
 #define REGION_EVENTS_VARIABLE "RUBATO_REGION_EVENTS" /* a list with commas */
 
 /* Set by `rubato run` alone. */

@@ -3,6 +3,7 @@
 #include "recorder/identity.h"
 #include "recorder/ledger.h"
 #include "recorder/outbox.h"
+#include "recorder/process_counts.h"
 #include "recorder/surroundings.h"
 #include "recorder/tap.h"
 #include "recorder/tracing.h"
@@ -136,6 +137,7 @@ static void send_everything(enum end_reason reason)
     }
     while (!zones_report())
         send_block();
+    process_counts_report(collector.keeps_descriptors);
     if (reason)
         *OUTBOX_ADD(end) = (struct end_row){reason, unplaced, PEEK(tap_uncounted_calls)};
     send_block();
@@ -243,6 +245,7 @@ void collector_drop_descriptors(void)
         sched_yield();
     for (struct lane *lane = lanes_first(); lane; lane = OBSERVE(lane->next))
         ledger_drop_descriptors(lane);
+    process_counts_close();
     outbox_close();
     collector.keeps_descriptors = false;
     end_turn();

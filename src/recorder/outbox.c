@@ -20,6 +20,7 @@
     X(process, 1) X(argument, 64) X(rank, 1) X(clock, 1) X(end, 1)                        \
     X(lane, 1024) X(module, 64) X(site, 256) X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) \
     X(total, 4096) X(window, 256) X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) \
+    X(process_count, 128)                                                                 \
     X(position, 1024) X(neighbour, 256) X(detail, 512) X(trace, 1) X(earlier, 1024)       \
     X(zone, 128) X(zone_total, 1024) X(zone_event, 64) X(zone_count, 1024) X(selection, 64)
 /* clang-format on */

@@ -9,6 +9,7 @@
 #include "recorder/identity.h"
 #include "recorder/next.h"
 #include "recorder/outbox.h"
+#include "recorder/process_counts.h"
 #include "recorder/spare_stack.h"
 #include "recorder/tap.h"
 #include "recorder/tracing.h"
@@ -150,6 +151,10 @@ __attribute__((constructor)) static void load(int argc, char **argv)
         pthread_atfork(NULL, NULL, restart_in_child);
         on_exit(end_process, NULL);
         at_quick_exit(recorder_exit);
+        if (process_counts_prepare()) {
+            helper_start();
+            helper_flush(0); /* it opens the counters before the program goes on */
+        }
         if (identity_is_chosen())
             helper_start();
     }

@@ -1,13 +1,14 @@
 #include "cli/launch/child.h"
 
 #include "machine/ancestry.h"
+#include "machine/clock.h"
 #include "machine/launcher.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,20 +34,29 @@ void child_hold_signals(void)
 
 int child_start(int (*start)(void *), void *argument)
 {
+    return child_start_after(NULL, start, argument);
+}
+
+int child_start_after(bool (*prepare)(int pid, void *), int (*start)(void *), void *argument)
+{
     int report[2], failure = 0;
-    if (pipe2(report, O_CLOEXEC) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) != 0)
         return -1;
     pid_t parent = getpid(), pid = fork();
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         sigaction(SIGCHLD, &inherited_child_action, NULL);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
-        failure = getppid() == parent ? start(argument) : ESRCH;
+        if (getppid() != parent || (prepare && read(report[1], &failure, sizeof failure) <= 0))
+            failure = ESRCH;
+        failure = failure ? failure : start(argument);
         _exit(write(report[1], &failure, sizeof failure) > 0 ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     if (pid < 0)
         failure = errno;
     close(report[1]);
+    if (pid > 0 && prepare)
+        send(report[0], &(int){prepare(pid, argument) ? 0 : ECANCELED}, sizeof(int), MSG_NOSIGNAL);
     if (pid > 0 && read(report[0], &failure, sizeof failure) > 0)
         waitpid(pid, NULL, 0);
     close(report[0]);
@@ -81,14 +91,24 @@ static void pass_on(const siginfo_t *signal, pid_t child)
         kill(child, signal->si_signo);
 }
 
+bool child_wait_until(int pid, nanoseconds deadline, int *status)
+{
+    while (waitpid(pid, status, WNOHANG) == 0) {
+        nanoseconds left = advance(clock_now(), deadline);
+        if (!left)
+            return false;
+        siginfo_t signal;
+        struct timespec patience = {(time_t)(left / SECOND), (long)(left % SECOND)};
+        if (sigtimedwait(&held, &signal, &patience) > 0 && signal.si_signo != SIGCHLD)
+            pass_on(&signal, pid);
+    }
+    return true;
+}
+
 int child_wait(int pid)
 {
     int status = 0;
-    while (waitpid(pid, &status, WNOHANG) == 0) {
-        siginfo_t signal;
-        if (sigwaitinfo(&held, &signal) > 0 && signal.si_signo != SIGCHLD)
-            pass_on(&signal, pid);
-    }
+    child_wait_until(pid, UINT64_MAX, &status);
     return status;
 }
 
