@@ -171,8 +171,8 @@ static const char *cpu_times(void)
     enum {
         SIZE = 1 << 20
     };
-    static _Thread_local char *text;
-    static _Thread_local nanoseconds stale;
+    static __thread char *text __attribute__((tls_model("initial-exec")));
+    static __thread nanoseconds stale __attribute__((tls_model("initial-exec")));
     if (!text)
         text = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (text != MAP_FAILED && clock_now() >= stale) {
