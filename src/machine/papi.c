@@ -23,6 +23,7 @@ enum {
 #define FUNCTIONS(X)                                \
     X(int, library_init, int)                       \
     X(int, thread_init, unsigned long (*)(void))    \
+    X(int, register_thread, void)                   \
     X(char *, strerror, int)                        \
     X(int, event_name_to_code, const char *, int *) \
     X(int, event_code_to_name, int, char *)         \
@@ -91,6 +92,8 @@ static bool load(struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_once);
+    if (!load_failure)
+        papi.register_thread(); /* or looking a name up crashes in any thread but the first */
     return !load_failure || error_set(error, "%s", load_failure);
 }
 
