@@ -1,5 +1,6 @@
 #include "analysis/workings.h"
 
+#include "analysis/wait_states.h"
 #include "base/hash.h"
 #include "base/memory.h"
 
@@ -146,6 +147,7 @@ void study_close(struct study *study)
 {
     if (!study)
         return;
+    wait_states_free(study->waits);
     timeline_free(study);
     free_workings(study->workings);
     FOR_EACH (rank, &study->ranks)

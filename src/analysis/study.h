@@ -193,6 +193,8 @@ struct study {
     ARRAY(struct computation) computations;
     struct zones zones;
 
+    struct wait_states *waits; /* null unless `wait_states_find` found a trace */
+
     struct workings *workings; /* the analysis's own */
 };
 
@@ -222,6 +224,9 @@ struct study *study_begin(const struct team *team, enum study_purpose purpose,
  * return when it has closed its study, and can then only close theirs.
  */
 void study_complete(struct study *study);
+
+/* Takes over `message`. */
+void study_warn(struct study *study, const char *kind, char *message);
 
 void study_close(struct study *study);
 

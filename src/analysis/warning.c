@@ -16,8 +16,7 @@ static const double SHARED_LEAST_S = 0.1;
 /* More than interleaving over two nodes gives. */
 static const uint64_t REMOTE_PERMILLE = 600;
 
-/* Takes over `message`. */
-static void warn(struct study *study, const char *kind, char *message)
+void study_warn(struct study *study, const char *kind, char *message)
 {
     *ARRAY_ADD(&study->warnings) = (struct warning){kind, study_keep(study, message)};
     free(message);
@@ -28,7 +27,7 @@ static void warn_of_binding(struct study *study, const char *kind, const char *o
                             char *message)
 {
     char *remedy = remedy_by_pinning(study, options);
-    warn(study, kind, memory_format("%s%s", message, remedy));
+    study_warn(study, kind, memory_format("%s%s", message, remedy));
     free(remedy);
     free(message);
 }
@@ -38,52 +37,56 @@ static void check_recording(struct study *study)
     const struct workings *workings = study->workings;
     struct damage damage = recording_damage(workings->recording);
     if (workings->note)
-        warn(study, "not_recorded", memory_copy_text(workings->note));
+        study_warn(study, "not_recorded", memory_copy_text(workings->note));
     else if (!workings->members.count)
-        warn(study, "not_recorded",
-             memory_copy_text("No process was recorded. Rubato keeps MPI ranks, the program that "
-                              "it was asked to run, and others that use a second of CPU time."));
+        study_warn(
+            study, "not_recorded",
+            memory_copy_text("No process was recorded. Rubato keeps MPI ranks, the program that "
+                             "it was asked to run, and others that use a second of CPU time."));
     if (damage.bytes || damage.blocks)
-        warn(study, "damaged",
-             memory_format("Part of the recording is damaged or missing (%" PRIu64
-                           " bytes, %" PRIu64 " blocks); counts and times leave that part out.",
-                           damage.bytes, damage.blocks));
+        study_warn(study, "damaged",
+                   memory_format("Part of the recording is damaged or missing (%" PRIu64
+                                 " bytes, %" PRIu64
+                                 " blocks); counts and times leave that part out.",
+                                 damage.bytes, damage.blocks));
     if (workings->missing_ranks)
-        warn(study, "missing_ranks",
-             memory_format("%" PRIu64 " of %" PRIu64
-                           " ranks left no data. Their hosts may not see the "
-                           "recording's directory, or they ran without Rubato.",
-                           workings->missing_ranks, workings->missing_ranks + study->ranks.count));
+        study_warn(study, "missing_ranks",
+                   memory_format(
+                       "%" PRIu64 " of %" PRIu64 " ranks left no data. Their hosts may not see the "
+                       "recording's directory, or they ran without Rubato.",
+                       workings->missing_ranks, workings->missing_ranks + study->ranks.count));
     study->complete &= !damage.bytes && !damage.blocks && !workings->missing_ranks;
     if (workings->confined)
-        warn(study, "confined",
-             memory_copy_text("A process prepared to confine itself with seccomp, so it was not "
-                              "recorded from then until its next exec."));
+        study_warn(
+            study, "confined",
+            memory_copy_text("A process prepared to confine itself with seccomp, so it was not "
+                             "recorded from then until its next exec."));
     if (workings->unplaced_calls)
-        warn(study, "unplaced_calls",
-             memory_format("%" PRIu64
-                           " calls are counted but have no site: the program has more call "
-                           "paths than the recorder keeps.",
-                           workings->unplaced_calls));
+        study_warn(study, "unplaced_calls",
+                   memory_format("%" PRIu64
+                                 " calls are counted but have no site: the program has more call "
+                                 "paths than the recorder keeps.",
+                                 workings->unplaced_calls));
     if (workings->uncounted_calls)
-        warn(study, "uncounted_calls",
+        study_warn(study, "uncounted_calls",
              memory_format("%" PRIu64 " calls were not counted: the recorder ran out of memory.",
                            workings->uncounted_calls));
     if (workings->unended_receives)
-        warn(study, "unended_receives",
+        study_warn(study, "unended_receives",
              memory_format("The trace does not say how %" PRIu64
                            " nonblocking receives ended, so their messages and waits are "
                            "unavailable, and other receives may be matched with their sends.",
                            workings->unended_receives));
     if (!study->bytes_known)
-        warn(study, "unknown_mpi",
-             memory_copy_text("This MPI library is not one that Rubato knows, so calls are timed "
-                              "but their bytes and peers are unavailable."));
+        study_warn(
+            study, "unknown_mpi",
+            memory_copy_text("This MPI library is not one that Rubato knows, so calls are timed "
+                             "but their bytes and peers are unavailable."));
     if (workings->largest_skew_s > 0)
-        warn(study, "clock_skew",
-             memory_format(
-                 "The hosts' clocks differ by up to %.1f s; they were aligned at MPI_Init.",
-                 workings->largest_skew_s));
+        study_warn(study, "clock_skew",
+                   memory_format(
+                       "The hosts' clocks differ by up to %.1f s; they were aligned at MPI_Init.",
+                       workings->largest_skew_s));
 }
 
 static char *name_thread(const struct study *study, const struct track *track)
@@ -102,9 +105,9 @@ static void check_harmless(struct study *study)
     if (!episode->end)
         return;
     char *thread = name_thread(study, &study->workings->tracks.items[episode->track]);
-    warn(study, "harmless",
-         memory_format("A disturbance (%s) held %s up for %.1f s, but it had time to spare.",
-                       cause_name(episode->cause), thread, episode->held_s));
+    study_warn(study, "harmless",
+               memory_format("A disturbance (%s) held %s up for %.1f s, but it had time to spare.",
+                             cause_name(episode->cause), thread, episode->held_s));
     free(thread);
 }
 

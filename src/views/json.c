@@ -2,6 +2,7 @@
 
 #include "views/explanation.h"
 #include "views/json_values.h"
+#include "views/waits.h"
 #include "views/zones.h"
 
 static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes,
@@ -176,7 +177,7 @@ json_t *json_study(const struct study *study)
         {"computations",
          MAP(computation, &study->computations, computation_of(study, computation))},
         {"functions", json_zones(study, &study->zones.functions)},
-        {"regions", json_zones(study, &study->zones.regions)},
+        {"regions", json_zones(study, &study->zones.regions)}, {"trace", json_trace(&words)},
         {"waiting_for", MAP(rank, &study->awaited, whole(study->ranks.items[*rank].number))},
         {"deadlock", MAP(rank, &study->deadlock, whole(study->ranks.items[*rank].number))},
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});

@@ -1,7 +1,9 @@
 #include "views/page_data.h"
 
 #include "analysis/excerpt.h"
+#include "analysis/wait_states.h"
 #include "views/explanation.h"
+#include "views/waits.h"
 #include "views/whereabouts.h"
 
 /* These keep a page small enough to mail, and bound how much source code it can give away. */
@@ -10,6 +12,7 @@ enum {
     MOST_ROWS = 1000,     /* of a table */
     MOST_EXCERPTS = 64,
     SITES_WITH_SOURCE = 20,
+    WAITS_WITH_SOURCE = 5,
     LONGEST_COMMAND = 400,
 };
 
@@ -191,6 +194,34 @@ static void add_zones(struct draft *draft)
     shorten(draft, "regions", MOST_ROWS);
 }
 
+/* Keeps the first rows of a list of the trace, and gives those of them a source that have room. */
+static void cut_and_quote(struct draft *draft, json_t *list, size_t row, size_t site)
+{
+    if (row >= MOST_ROWS) {
+        json_array_remove(list, json_array_size(list) - 1);
+        return;
+    }
+    bool has_line = draft->words->study->sites.items[site].location.line;
+    DROP(json_array_get(list, row), "site", "from", "to");
+    EXTEND(json_array_get(list, row),
+           {"source", row < WAITS_WITH_SOURCE && has_line ? quote(draft, site) : json_null()});
+}
+
+static void add_trace(struct draft *draft)
+{
+    const struct study *study = draft->words->study;
+    json_t *trace = json_object_get(draft->report, "trace");
+    EXTEND(draft->report, {"timeline", page_timeline(study)});
+    if (!study->waits)
+        return;
+    DROP(trace, "ranks");
+    for (size_t i = 0; i < study->waits->totals.count; i++)
+        cut_and_quote(draft, json_object_get(trace, "waits"), i, study->waits->totals.items[i].to);
+    for (size_t i = 0; i < study->waits->steps.count; i++)
+        cut_and_quote(draft, json_object_get(trace, "critical_path"), i,
+                      study->waits->steps.items[i].to);
+}
+
 static json_t *verdict_of(struct words *words)
 {
     sentence_list places = whereabouts_places(words);
@@ -204,8 +235,8 @@ static json_t *verdict_of(struct words *words)
 }
 
 /* Findings come first, so that their excerpts are never the ones left out. */
-static void (*const ADDITIONS[])(struct draft *) = {add_findings,     add_changes,    add_sites,
-                                                    add_computations, add_rank_names, add_zones};
+static void (*const ADDITIONS[])(struct draft *) = {
+    add_findings, add_changes, add_sites, add_computations, add_rank_names, add_zones, add_trace};
 
 json_t *page_data(const struct study *study)
 {

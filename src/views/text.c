@@ -3,6 +3,7 @@
 #include "analysis/remedy.h"
 #include "views/explanation.h"
 #include "views/strip.h"
+#include "views/waits.h"
 #include "views/whereabouts.h"
 #include "views/zones.h"
 
@@ -157,6 +158,7 @@ void text_report(const struct study *study, struct text_options options, FILE *o
     print_time(&sheet);
     print_sites(&sheet);
     zones_print(&sheet);
+    waits_print(&sheet);
     words_free(&words);
 }
 

@@ -1,4 +1,5 @@
 /* rubato finish: at the end of a run, stores names in the recording and prints the verdict. */
+#include "analysis/trace.h"
 #include "cli/read/operand.h"
 #include "views/text.h"
 
@@ -42,6 +43,18 @@ static const char *relative(const char *path)
     return below ? path + length + 1 : path;
 }
 
+/* To open a trace is to correct its clocks and store that. A large one is left to the first report.
+ */
+static void store_corrections(struct study *study)
+{
+    static const uint64_t MOST_CALLS = 20000000; /* a few seconds of the job's allocation */
+    uint64_t calls = 0;
+    FOR_EACH (call, &study->calls)
+        calls += call->count;
+    if (calls <= MOST_CALLS)
+        trace_close(trace_open(study, &(struct error){0}));
+}
+
 int command_finish(int argc, char **argv)
 {
     struct finish finish = {0};
@@ -60,6 +73,7 @@ int command_finish(int argc, char **argv)
         return EXIT_FAILURE;
     if (!finish.quiet)
         text_verdict(study, relative(study->directory), stderr);
+    store_corrections(study);
     study_close(study);
     return EXIT_SUCCESS;
 }

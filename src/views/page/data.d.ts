@@ -41,6 +41,8 @@ interface Report {
   heat: Heat | null;
   traffic: Traffic | null;
   graph: Graph | null;
+  trace: Trace | null;
+  timeline: TimelineData | null;
 }
 
 interface Stretch {
@@ -182,4 +184,39 @@ interface Column<Row> {
   /** A column with a format holds figures. */
   format?(value: Figure): string;
   show?(row: Row): Child;
+}
+
+interface Step {
+  time_s: number;
+  mean_s: Figure;
+  place: string;
+  rank: number;
+  rank_share: number;
+  source: number | null;
+}
+
+interface Wait extends Omit<Step, "mean_s"> {
+  count: number;
+  message: string;
+}
+
+interface Trace {
+  events: number;
+  messages: number;
+  late_sender_s: number;
+  late_receiver_s: number;
+  collective_s: number;
+  waits: Wait[];
+  critical_path: Step[];
+}
+
+interface TimelineData {
+  rows: number;
+  /** Ranks in a row. */
+  block: number;
+  columns: number;
+  start_s: number;
+  column_s: number;
+  /** In the order of `enum strand`: a letter a cell, from A for none of its time to Z for all. */
+  strands: string[];
 }

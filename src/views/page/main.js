@@ -9,6 +9,7 @@ import { runSection } from "./run.js";
 import { sitesSection } from "./sites.js";
 import { themeSwitch } from "./theme.js";
 import { makeTooltip } from "./tooltip.js";
+import { traceSection } from "./trace.js";
 import { verdictOf } from "./verdict.js";
 import { functionsSection, regionsSection } from "./zones.js";
 
@@ -18,6 +19,7 @@ const SECTIONS = [
   ["warnings", "Warnings", warningsSection],
   ["heat", "Ranks by time", heatSection],
   ["changes", "Changes", changesSection],
+  ["trace", "Trace", traceSection],
   ["efficiency", "Efficiency", efficiencySection],
   ["sites", "Sites", sitesSection],
   ["functions", "Functions", functionsSection],

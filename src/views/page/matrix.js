@@ -17,10 +17,10 @@ const MATRIX = { narrowest: 128, widest: 512, cell: 40, gutter: 56, label: 40 };
 /**
  * "3", or "0-15" for a block of several ranks.
  * @param {Rank[]} ranks
- * @param {Traffic} traffic
+ * @param {{block: number}} rows
  * @param {number} at
  */
-function blockName(ranks, { block }, at) {
+export function blockName(ranks, { block }, at) {
   const first = ranks[at * block];
   const last = ranks[Math.min(ranks.length, (at + 1) * block) - 1];
   return first === last ? first.name : `${first.name}-${last.name}`;
