@@ -15,6 +15,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* With prompt messages in one direction only, a delay up to this is taken to be the network's. */
 static const double LONGEST_LATENCY_NS = 200e3;
@@ -26,6 +27,7 @@ static const double STEEPEST_DRIFT = 1e-3;
 static const double NOTABLE_DRIFT_NS = 20e3;
 static const size_t DRIFT_STRETCHES = 6;
 
+static const double ROUNDING_NS = 2;
 static const int64_t SHIFT_BIAS = INT64_C(1) << 62;
 
 enum {
@@ -162,7 +164,7 @@ static void set_by(struct trace *trace, const struct links *links, size_t known,
     for (size_t knot = 0; knot <= STRETCHES; knot++)
         trace->clocks.items[other].shifts_ns[knot] =
             trace->clocks.items[known].shifts_ns[knot] -
-            llround(lead + drift * (double)knot * (double)trace->stretch_ns);
+            llround((lead + drift * (double)knot * (double)trace->stretch_ns) / (1 + drift));
 }
 
 /* Outwards from the first clock, by the links with most prompt messages first. */
@@ -186,33 +188,42 @@ static void estimate(struct trace *trace, const struct links *links)
     free(is_set);
 }
 
-/* Bellman and Ford's relaxation. It fails if the delays contradict each other. */
-static bool relax(const struct trace *trace, const struct links *links, size_t knot, double *pushes)
+/* Bellman and Ford's relaxation, over some stretches. It fails if their delays are contradictory. */
+static bool relax(const struct trace *trace, const struct links *links, size_t first, size_t end, double *pushes)
 {
-    for (size_t round = 0; round <= trace->clocks.count; round++) {
-        bool moved = false;
-        FOR_EACH (link, &links->list) {
-            double delay =
-                fmin(link->any_ns[knot ? knot - 1 : 0], link->any_ns[lesser(knot, STRETCHES - 1)]);
-            double least = pushes[link->from] - delay + 2; /* for the rounding of shifts */
-            moved |= least > pushes[link->to];
-            pushes[link->to] = fmax(pushes[link->to], least);
-        }
-        if (!moved)
-            return true;
+    double *delays = memory_zeroed(links->list.count, sizeof *delays);
+    for (size_t i = 0; i < links->list.count; i++) {
+        delays[i] = INFINITY;
+        for (size_t stretch = first; stretch < end; stretch++)
+            delays[i] = fmin(delays[i], links->list.items[i].any_ns[stretch] - ROUNDING_NS);
     }
-    return false;
+    bool moved = true;
+    for (size_t round = 0; moved && round <= trace->clocks.count; round++) {
+        moved = false;
+        for (size_t i = 0; i < links->list.count; i++) {
+            const struct link *link = &links->list.items[i];
+            moved |= pushes[link->from] - delays[i] > pushes[link->to];
+            pushes[link->to] = fmax(pushes[link->to], pushes[link->from] - delays[i]);
+        }
+    }
+    free(delays);
+    return !moved;
 }
 
+/* By one amount for the whole run if that will do. Else each knot starts from the one before. */
 static void push_forward(struct trace *trace, const struct links *links)
 {
+    size_t size = trace->clocks.count * sizeof(double);
+    double *pushes = memory_zeroed(size, 1), *trial = memory_zeroed(size, 1);
+    bool is_settled = relax(trace, links, 0, STRETCHES, trial);
     for (size_t knot = 0; knot <= STRETCHES; knot++) {
-        double *pushes = memory_zeroed(trace->clocks.count, sizeof *pushes);
-        if (relax(trace, links, knot, pushes))
-            for (size_t i = 0; i < trace->clocks.count; i++)
-                trace->clocks.items[i].shifts_ns[knot] += llround(pushes[i] - pushes[0]);
-        free(pushes);
+        if (is_settled || relax(trace, links, advance(1, knot), lesser(knot + 1, STRETCHES), memcpy(trial, pushes, size)))
+            memcpy(pushes, trial, size);
+        for (size_t i = 0; i < trace->clocks.count; i++)
+            trace->clocks.items[i].shifts_ns[knot] += llround(pushes[i] - pushes[0]);
     }
+    free(pushes);
+    free(trial);
 }
 
 /* Keeps each clock running forwards. Returns whether any is shifted. */
@@ -293,6 +304,6 @@ void clocks_correct(struct trace *trace)
     adopt_shifts(trace);
     free_links(&links);
     const struct study *study = trace->study;
-    if (study->workings->purpose == STUDY_REPORT && (study->complete || study->launch_ended))
+    if (study_may_store(study) && (study->complete || study->launch_ended))
         save(trace);
 }

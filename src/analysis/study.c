@@ -54,6 +54,11 @@ struct track *member_track(const struct study *study, const struct member *membe
                : NULL;
 }
 
+bool study_may_store(const struct study *study)
+{
+    return study->workings->purpose == STUDY_REPORT || study->workings->purpose == STUDY_VERDICT;
+}
+
 struct study *study_open(const char *directory, struct error *error)
 {
     return study_open_for(STUDY_REPORT, directory, error);
@@ -97,9 +102,12 @@ void study_complete(struct study *study)
     for (size_t i = 0; i < COUNT_OF(STEPS) && !workings->has_retired; i++)
         STEPS[i](study);
 
+    if (workings->purpose == STUDY_REPORT && !workings->has_retired)
+        wait_states_find(study);
+
     /* Someone else's recording is read-only, and its names can be found again next time. */
     struct error ignored;
-    if (workings->purpose == STUDY_REPORT && !workings->has_retired)
+    if (study_may_store(study) && !workings->has_retired)
         symbols_save(workings->symbols, &ignored);
 }
 
@@ -148,6 +156,7 @@ void study_close(struct study *study)
     if (!study)
         return;
     wait_states_free(study->waits);
+    zones_free(&study->zones);
     timeline_free(study);
     free_workings(study->workings);
     FOR_EACH (rank, &study->ranks)

@@ -193,16 +193,17 @@ struct study {
     ARRAY(struct computation) computations;
     struct zones zones;
 
-    struct wait_states *waits; /* null unless `wait_states_find` found a trace */
+    struct wait_states *waits; /* null without a trace, and for any other end than a report */
 
     struct workings *workings; /* the analysis's own */
 };
 
 /* Returns null if the recording cannot be read. Stores the names that it finds, if it may. */
 struct study *study_open(const char *directory, struct error *error);
-/* The same for other ends than a report, and without writing to the recording. */
+/* The same for other ends than a report. Only the first two write to the recording. */
 enum study_purpose {
     STUDY_REPORT,
+    STUDY_VERDICT, /* leaves a trace unread */
     STUDY_LIVE,    /* lists a disturbance before it has cost much of a long run */
     STUDY_SURVEY,  /* opens no binary to find names */
     STUDY_QUERY,   /* the same as for a report */
@@ -224,6 +225,8 @@ struct study *study_begin(const struct team *team, enum study_purpose purpose,
  * return when it has closed its study, and can then only close theirs.
  */
 void study_complete(struct study *study);
+
+bool study_may_store(const struct study *study);
 
 /* Takes over `message`. */
 void study_warn(struct study *study, const char *kind, char *message);

@@ -39,7 +39,8 @@ struct study *operand_open(const char *directory)
     struct error error;
     char *newest = directory ? NULL : recording_newest(&error);
     struct study *study =
-        directory || newest ? study_open(directory ? directory : newest, &error) : NULL;
+        directory || newest ? study_open_for(STUDY_VERDICT, directory ? directory : newest, &error)
+                            : NULL;
     if (!study)
         command_message("%s", error.message);
     free(newest);
