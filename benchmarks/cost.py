@@ -17,7 +17,7 @@ from pathlib import Path
 import workloads
 from paired import added, estimate, interleave
 from ticks import helper_time_s
-from tools import AROUND_LAUNCHER, AROUND_RANK, BARE, RECORDING, Failure, Tool
+from tools import AROUND_LAUNCHER, AROUND_RANK, BARE, RECORDING, TRACING, Failure, Tool
 from tools import execute, eztrace, preloaded, scratch
 from workloads import BUILD, RANKS, ROOT, RUBATO, installed, launcher
 
@@ -60,13 +60,13 @@ class Plan:
             try:
                 return [] if tool in failed else trial(tool)
             except Failure as failure:
-                if tool in (BARE, rubato):
+                if tool in (BARE, rubato, TRACING):
                     raise
                 failed.add(tool)
                 row(tool.name, f"unavailable: {str(failure).splitlines()[0]}")
                 return []
 
-        tools = [BARE, rubato, *[eztrace(module)] * self.with_eztrace, *self.peers]
+        tools = [BARE, rubato, TRACING, *[eztrace(module)] * self.with_eztrace, *self.peers]
         results = interleave(tools, self.repetitions, attempt)
         kept = (tool for tool in tools if tool not in failed)
         return {tool: [list(figure) for figure in zip(*results[tool])] for tool in kept}
@@ -154,6 +154,18 @@ def measure_overhead(plan: Plan, title: str, workload: Workload) -> None:
         rate = added(sizes, bare_sizes).mean / statistics.fmean(times) / RANKS
         row(tool.name, f"{overhead:+.2f} %   {rate:,.0f} bytes a second per rank")
     row("Rubato's bound", bound(workload, poll_ns, call_ns))
+    row("trace's size", trace_size(workload))
+
+
+def trace_size(workload: Workload) -> str:
+    with scratch() as folder:
+        execute(TRACING.command(launcher(), workload(folder)), folder)
+        trace = json.loads(execute([RUBATO, "report", RECORDING, "--json"], folder))["trace"]
+        size = sum(path.stat().st_size for path in (folder / RECORDING).glob("*.trace"))
+    return (
+        f"{size / trace['events']:.2f} bytes a call, for {trace['events']:,} calls and"
+        f" {trace['messages']:,} messages ({trace['unmatched']:,} unmatched)"
+    )
 
 
 def bound(workload: Workload, poll_ns: float, call_ns: float) -> str:

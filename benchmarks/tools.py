@@ -26,6 +26,7 @@ class Tool:
 RUN = (RUBATO, "run", "-o", RECORDING, "--")
 BARE = Tool("bare")
 AROUND_LAUNCHER = Tool("Rubato", before_launcher=RUN)
+TRACING = Tool("Rubato --trace", before_launcher=(RUBATO, "run", "--trace", *RUN[2:]))
 AROUND_RANK = Tool("Rubato", before_rank=RUN)
 
 

@@ -155,5 +155,5 @@ void trace_read(struct trace *trace, const struct piece *piece, unsigned columns
         batch->count = batch->first_transfer[0] = 0;
     bool *counted = &((struct stored_chunk *)piece->chunk)->unreadable;
     if (batch->count < piece->events && !__atomic_exchange_n(counted, true, __ATOMIC_RELAXED))
-        ADD_SHARED(trace->lost, piece->events - batch->count);
+        ADD_SHARED(trace->unreadable, piece->events - batch->count);
 }

@@ -188,8 +188,10 @@ static void estimate(struct trace *trace, const struct links *links)
     free(is_set);
 }
 
-/* Bellman and Ford's relaxation, over some stretches. It fails if their delays are contradictory. */
-static bool relax(const struct trace *trace, const struct links *links, size_t first, size_t end, double *pushes)
+/* Bellman and Ford's relaxation, over some stretches. It fails if their delays are contradictory.
+ */
+static bool relax(const struct trace *trace, const struct links *links, size_t first, size_t end,
+                  double *pushes)
 {
     double *delays = memory_zeroed(links->list.count, sizeof *delays);
     for (size_t i = 0; i < links->list.count; i++) {
@@ -217,7 +219,8 @@ static void push_forward(struct trace *trace, const struct links *links)
     double *pushes = memory_zeroed(size, 1), *trial = memory_zeroed(size, 1);
     bool is_settled = relax(trace, links, 0, STRETCHES, trial);
     for (size_t knot = 0; knot <= STRETCHES; knot++) {
-        if (is_settled || relax(trace, links, advance(1, knot), lesser(knot + 1, STRETCHES), memcpy(trial, pushes, size)))
+        if (is_settled || relax(trace, links, advance(1, knot), lesser(knot + 1, STRETCHES),
+                                memcpy(trial, pushes, size)))
             memcpy(pushes, trial, size);
         for (size_t i = 0; i < trace->clocks.count; i++)
             trace->clocks.items[i].shifts_ns[knot] += llround(pushes[i] - pushes[0]);

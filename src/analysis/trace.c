@@ -170,7 +170,7 @@ static void claim_chunks(struct trace *trace, const struct member *member, struc
         source->chunks[source->chunk_count++] = chunk;
     }
     array_sort(source->chunks, source->chunk_count, sizeof *source->chunks, by_lane);
-    trace->lost += advance(events, row->events);
+    trace->missing += advance(events, row->events);
 }
 
 static void name_fragments(const struct study *study, const struct member *member,
@@ -253,5 +253,5 @@ piece_list trace_select(struct trace *trace, const struct trace_filter *filter)
 
 uint64_t trace_lost(const struct trace *trace)
 {
-    return PEEK(trace->lost);
+    return trace->missing + PEEK(trace->unreadable);
 }

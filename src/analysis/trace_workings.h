@@ -40,7 +40,7 @@ struct trace {
     struct source *sources;
     ARRAY(struct clock) clocks;
     int64_t stretch_ns;
-    uint64_t lost;
+    uint64_t missing, unreadable; /* events: in no piece, and in pieces */
 };
 
 static inline struct source *piece_source(const struct trace *trace, const struct piece *piece)

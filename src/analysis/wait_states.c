@@ -141,7 +141,9 @@ void wait_states_find(struct study *study)
     states->chronicle = chronicle_of(study, trace, &pieces);
     if (study->uses_mpi && pieces.count)
         replay_all(trace, &pieces, states);
-    states->is_whole &= !(states->lost_events = trace_lost(trace));
+    states->lost_events = trace_lost(trace);
+    states->events -= trace->unreadable;
+    states->is_whole &= !states->lost_events;
     find_means(study, states);
     ARRAY_SORT(&states->totals, by_wait);
     ARRAY_SORT(&states->steps, by_length);

@@ -18,7 +18,7 @@ def recorded_bytes():
 
 def test_clocks_that_differ_and_are_set_back_give_one_time_axis(mpi, build, tmp_path):
     clock = build("guest/false_clock.c", "-shared")
-    settings = "env", f"LD_PRELOAD={LIBRARY}:{clock}", f"STEP={tmp_path}/step"
+    settings = "env", f"LD_PRELOAD={LIBRARY}:{clock}", f"STEP={tmp_path}/step", "AHEAD_MS=3600000"
     ranks = across_hosts(mpi, *settings, build("launched.c", mpi=mpi), tmp_path / "go")
     before = time.monotonic()
     with started([RUBATO, "run", "-o", "out", "--", *ranks], stdout=subprocess.DEVNULL) as job:

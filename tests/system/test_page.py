@@ -319,3 +319,22 @@ def test_the_policy_keeps_even_a_foreign_script_off_the_network(driver):
         driver.execute_async_script(attempt, f"{address}/page")
         server.shutdown()
     assert set(asked) == {"/plain"}
+
+
+def test_a_trace_has_a_timeline_that_zooms_to_a_wait(visit, build, record, openmpi):
+    recording = record(openmpi.launch(2, build("mpi/waits.c", mpi=openmpi)), "--trace")
+    sql = "SELECT start_s + wait_s / 2 AS at_s FROM waits WHERE kind = 'late_sender'"
+    rows = rubato("query", recording.directory, f"{sql} ORDER BY wait_s DESC", "--csv").stdout
+    trace, plot = recording.report["trace"], "#trace .plot"
+    across = (float(rows.split()[1]) - trace["start_s"]) / (trace["end_s"] - trace["start_s"])
+    page = visit(recording.directory)
+    assert "100% late sender" in page.hover(plot, across, 0.25)
+    assert "100% on the critical path" in page.hover(plot, across, 0.75)
+
+    labels = page.texts(f"{plot} text")
+    page.one(plot).send_keys("+++")
+    assert page.texts(f"{plot} text") != labels
+    page.button("Whole trace").click()
+    assert page.texts(f"{plot} text") == labels
+    page.one("#wait-table summary").click()
+    assert "MPI_" in page.text("#wait-table mark")

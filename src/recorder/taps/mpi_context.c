@@ -13,6 +13,7 @@ static void describe(struct context *context, word handle, word like, bool is_ne
     mpi_unlock();
     context->handle = handle;
     context->members = (uint32_t)(facts.size + (facts.is_inter ? facts.partners : 0));
+    context->partners = facts.partners;
     context->is_inter = facts.is_inter;
     for (size_t i = 0; i < COUNT_OF(context->peers); i++)
         POST(context->peers[i], 0);

@@ -10,6 +10,7 @@ struct context {
     word handle;
     uint32_t id;      /* 0 once it is freed */
     uint32_t members; /* of both groups */
+    int partners;
     bool is_inter;
     uint64_t peers[32]; /* recently asked for: a rank plus one, and below it that in the world */
 };
@@ -26,7 +27,7 @@ uint32_t mpi_context_translate(struct context *context, int peer);
 /* The peer's rank in the world plus one, or 0 if it has none. */
 static inline uint32_t mpi_context_peer(struct context *context, int peer)
 {
-    return peer < 0                            ? 0
-           : context->id == WORLD_COMMUNICATOR ? (uint32_t)peer + 1
-                                               : mpi_context_translate(context, peer);
+    return peer < 0 || peer >= context->partners ? 0
+           : context->id == WORLD_COMMUNICATOR   ? (uint32_t)peer + 1
+                                                 : mpi_context_translate(context, peer);
 }

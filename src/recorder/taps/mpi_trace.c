@@ -10,7 +10,7 @@
 struct request {
     struct transfer_row begins; /* with its number, which never changes; of kind 0 if untraced */
     struct context *context;
-    int source; /* of a receive, as the program gave it */
+    int source, tag; /* of a receive, as the program gave them; wildcards are negative */
     uint32_t world_source;
     bool active;
 };
@@ -142,6 +142,8 @@ static void end_request(struct spool *spool, struct request *request, word statu
                                    cancelled || is_receive ? TRANSFER_CANCEL : TRANSFER_COMPLETE};
     if (sender)
         end = arrival(TRANSFER_RECEIVE, sender, request->begins.communicator, status);
+    if (sender && request->tag >= 0) /* MPICH leaves the status of MPI_Isendrecv unset */
+        end.tag = (uint32_t)request->tag;
     end.request = request->begins.request;
     spool_add_transfer(spool, end);
 }
@@ -248,6 +250,7 @@ static void note_beginning(struct spool *spool, const struct mpi_call *row, cons
     }
     begun.source = receives(row) ? (int)arguments[row->communicator - 2] : mpi_abi.proc_null;
     if (begun.source != mpi_abi.proc_null) {
+        begun.tag = (int)arguments[row->communicator - 1];
         begun.world_source = mpi_context_peer(context, begun.source);
         begun.begins = (struct transfer_row){.kind = TRANSFER_POST, .peer = begun.world_source};
         begun.begins.communicator = context->id;

@@ -1,6 +1,6 @@
 /*
- * Preloaded, it gives the recorder alone a wrong time of day: an hour ahead on the host node3, and
- * set back by a day on every host once the file that $STEP names exists.
+ * Preloaded, it gives the recorder alone a wrong time of day: $AHEAD_MS ahead on the host node3,
+ * and set back by a day on every host once the file that $STEP names exists.
  */
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -19,7 +19,10 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
         !strstr(caller.dli_fname, "librubato") || uname(&host) != 0)
         return result;
     const char *step = getenv("STEP");
-    tp->tv_sec += strcmp(host.nodename, "node3") == 0 ? 3600 : 0;
+    const char *ahead = strcmp(host.nodename, "node3") == 0 ? getenv("AHEAD_MS") : NULL;
+    long long time_ns =
+        tp->tv_sec * 1000000000LL + tp->tv_nsec + (ahead ? strtoll(ahead, NULL, 10) * 1000000 : 0);
+    *tp = (struct timespec){time_ns / 1000000000, time_ns % 1000000000};
     tp->tv_sec -= step && access(step, F_OK) == 0 ? 86400 : 0;
     return result;
 }

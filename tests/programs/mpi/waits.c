@@ -43,8 +43,7 @@ static void send_late(void)
     if (rank == 1)
         MPI_Send(&value, 1, MPI_INT, 0, 1, MPI_COMM_WORLD); /* @late_send */
     else
-        MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD,
-                 MPI_STATUS_IGNORE); /* @receive */
+        MPI_Recv(&value, 1, MPI_INT, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* @receive */
 }
 
 static void receive_late(void)

@@ -1,0 +1,185 @@
+"""`run --trace`: every event is kept, messages are matched, and planted waits come out."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from guest import like_bare, messages, preloaded, warnings_of
+from harness import LIBRARY, ROOT, RUBATO, line_of, report, rubato, run
+from hosts import across_hosts
+
+WAITS = "mpi/waits.c"
+ENVELOPES = "mpi/envelopes.c"
+TRACED = {"RUBATO_TRACE": 1}
+
+# The kind of wait, the rank that is late, the line that waits and the line that is late.
+PLANTED = [
+    ("late_sender", 1, "receive", "late_send"),
+    ("late_receiver", 0, "wait", "late_receive"),
+    ("collective", 1, "allreduce", "allreduce"),
+]
+
+
+def query(directory, sql):
+    rows = json.loads(rubato("query", directory, sql, "--json").stdout)
+    return [tuple(row.values()) for row in rows]
+
+
+def assert_events_are_the_calls(recording):
+    events = query(recording.directory, "SELECT call, count(*), sum(bytes) FROM events GROUP BY 1")
+    assert {call: (count, size) for call, count, size in events} == recording.calls
+    assert recording.report["trace"]["lost_events"] == 0
+
+
+def true_wait_s(kind, late_rank):
+    """By the program's own marks. Noise can make either rank the late one."""
+    early, late = (
+        [float(line.split()[1]) for line in open(f"marks{rank}") if line.startswith(kind)]
+        for rank in (1 - late_rank, late_rank)
+    )
+    delays = [second - first for first, second in zip(early, late)]
+    return sum(abs(delay) if kind == "collective" else max(0, delay) for delay in delays)
+
+
+def assert_planted_waits(outcome):
+    for kind, late_rank, waiting, late in PLANTED:
+        found = [
+            wait
+            for wait in outcome["trace"]["waits"]
+            if (wait["kind"], wait["site"]["line"]) == (kind, line_of(WAITS, waiting))
+        ]
+        total_s = sum(wait["time_s"] for wait in found)
+        assert total_s == pytest.approx(true_wait_s(kind, late_rank), rel=0.05)
+        assert (found[0]["rank"], found[0]["to"]["line"]) == (late_rank, line_of(WAITS, late))
+        assert found[0]["from"]["line"] == line_of(WAITS, "before")
+
+
+def test_planted_waits_come_out_at_the_line_that_caused_them(mpi, build, record):
+    recording = record(mpi.launch(2, build(WAITS, mpi=mpi)), "--trace")
+    assert_planted_waits(recording.report)
+    steps = {
+        (step["to"]["line"], step["rank"])
+        for step in recording.report["trace"]["critical_path"]
+        if step["from"] and step["time_s"] > 0.03
+    }
+    assert {(line_of(WAITS, late), rank) for _, rank, _, late in PLANTED} <= steps
+    text = rubato("report", recording.directory).stdout
+    assert f"late MPI_Send at waits.c:{line_of(WAITS, 'late_send')} on rank 1" in text
+
+
+@pytest.mark.parametrize("ahead_ms", [-400, 3600000])
+def test_they_do_between_hosts_whose_clocks_differ(openmpi, build, record, ahead_ms):
+    clock = build("guest/false_clock.c", "-shared")
+    settings = "env", f"LD_PRELOAD={LIBRARY}:{clock}", f"AHEAD_MS={ahead_ms}"
+    recording = record(across_hosts(openmpi, *settings, build(WAITS, mpi=openmpi)), "--trace")
+    assert_planted_waits(recording.report)
+    assert recording.report["trace"]["clock_shift_s"] > (0.39 if ahead_ms < 0 else 0)
+    assert "early_messages" not in warnings_of(recording.report)
+
+
+def test_each_message_is_matched_with_the_call_that_got_it(mpi, build, record):
+    recording = record(mpi.launch(2, build(ENVELOPES, mpi=mpi)), "--trace")
+    told = Counter(tuple(map(int, line.split())) for line in recording.stdout.splitlines())
+    sql = "SELECT m.bytes, line FROM messages m JOIN sites ON site = receive_site"
+    matched = Counter(query(recording.directory, f"{sql} WHERE sender = 1 AND receiver = 0"))
+    rest = line_of(ENVELOPES, "rest")
+    assert Counter({key: count for key, count in matched.items() if key[1] != rest}) == told
+    assert (matched.total(), recording.report["trace"]["unmatched"]) == (36, 0)
+    assert_events_are_the_calls(recording)
+
+
+@pytest.mark.parametrize("source, ranks", [("point_to_point.c", 2), ("intercommunicator.c", 3)])
+def test_other_calls_are_traced_and_work_as_before(mpi, build, record, source, ranks):
+    recording = record(mpi.launch(ranks, build(f"mpi/{source}", mpi=mpi)), "--trace")
+    assert_events_are_the_calls(recording)
+    assert recording.report["trace"]["unmatched"] == 0
+
+
+@pytest.fixture
+def relay(openmpi, build):
+    return lambda *arguments: openmpi.launch(2, build("mpi/relay.c", mpi=openmpi), *arguments)
+
+
+def test_many_pages_of_events_are_all_kept_and_small(relay, record):
+    recording = record(relay(200000, 0), "--trace")
+    assert_events_are_the_calls(recording)
+    assert recording.report["trace"]["messages"] == 200000
+    (trace,) = recording.directory.glob("*.trace")
+    assert trace.stat().st_size < 8 * recording.report["trace"]["events"]
+
+
+def test_messages_on_their_way_when_the_traced_time_begins_shift_no_match(relay, record):
+    recording = record(relay(300, 5000), "--trace-time=0.9-1.4")
+    trace = recording.report["trace"]
+    assert not trace["whole"] and 0.85 < trace["start_s"] < trace["end_s"]
+    assert recording.calls["MPI_Send"][0] == 300
+    assert query(recording.directory, "SELECT max(start_s) < 1.45 FROM events") == [(1,)]
+
+    # Rank 0 gets a message three barriers after rank 1 sent it.
+    between = """
+        SELECT DISTINCT (SELECT count(*) FROM events WHERE rank = 1 AND call = 'MPI_Barrier'
+                         AND start_s + duration_s BETWEEN sent_s AND received_s) BETWEEN 2 AND 3
+        FROM messages"""
+    assert query(recording.directory, between) == [(1,)]
+
+
+def test_only_the_listed_ranks_are_traced(relay, record):
+    recording = record(relay(10, 0), "--trace-ranks=1")
+    assert query(recording.directory, "SELECT DISTINCT rank FROM events") == [(1,)]
+    assert [rank["waited_s"] for rank in recording.report["trace"]["ranks"]] == [None, 0]
+    assert "unmatched" not in warnings_of(recording.report)
+
+
+@pytest.mark.parametrize("option", ["--trace-time=9-3", "--trace-ranks=all", "--trace-ranks="])
+def test_a_bad_range_is_refused_before_the_program_starts(option):
+    result = rubato("run", option, "--", "touch", "started", status=2)
+    assert "to trace" in result.stderr and not list(Path().iterdir())
+
+
+def test_a_damaged_trace_is_read_as_far_as_it_goes_and_the_loss_is_counted(relay, record):
+    recording = record(relay(60000, 0), "--trace")
+    events = recording.report["trace"]["events"]
+    (trace,) = recording.directory.glob("*.trace")
+    content = bytearray(trace.read_bytes())
+    content[len(content) // 2] ^= 1
+    trace.write_bytes(content[:-10])
+    outcome = report(recording.directory)
+    ((left,),) = query(recording.directory, "SELECT count(bytes) FROM events")
+    assert 0 < left < events and outcome["trace"]["lost_events"] == events - left
+    assert outcome["trace"]["events"] == left and "lost_events" in warnings_of(outcome)
+
+
+@pytest.mark.parametrize(
+    "source, case",
+    [("threads.c", case) for case in ("small_stacks", "cancellations", "forks")]
+    + [("signals.c", case) for case in ("floating_point", "jumps")],
+)
+def test_a_traced_program_behaves_as_it_does_bare(build, record, source, case):
+    program = build(f"guest/{source}", "-lm")
+    assert_events_are_the_calls(like_bare(record, [program, case], env=TRACED))
+
+
+def test_a_program_without_a_helper_thread_writes_its_own_pages(build):
+    recording = preloaded([build("guest/process.c"), "busy"], env=TRACED)
+    assert_events_are_the_calls(recording)
+
+
+def test_a_trace_that_cannot_be_written_costs_one_message_and_not_the_report():
+    script = 'ulimit -f 100; "$0" run --trace -o out -- "$@" of=/dev/null'
+    Path("source").write_bytes(bytes(1000000))
+    result = run(["sh", "-c", script, RUBATO, "dd", "if=source", "bs=1", "status=none"])
+    assert len([line for line in messages(result.stderr) if "goes on untraced" in line]) == 1
+    outcome = report("out")
+    assert outcome["run"]["complete"] and outcome["trace"]["lost_events"] > 0
+    calls = sum(call["count"] for call in outcome["calls"])
+    assert outcome["trace"]["events"] + outcome["trace"]["lost_events"] == calls
+
+
+def test_the_manual_names_every_key_of_the_json():
+    source = (ROOT / "src/views/waits.c").read_text().split("page_timeline")[0]
+    keys = set(re.findall(r'\{\s*"(\w+)",', source))
+    assert "caused_s" in keys
+    assert keys <= set(re.findall(r"`(\w+)`", (ROOT / "docs/trace.md").read_text()))
