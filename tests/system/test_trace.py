@@ -167,10 +167,10 @@ def test_a_program_without_a_helper_thread_writes_its_own_pages(build):
     assert_events_are_the_calls(recording)
 
 
-def test_a_trace_that_cannot_be_written_costs_one_message_and_not_the_report():
-    script = 'ulimit -f 100; "$0" run --trace -o out -- "$@" of=/dev/null'
-    Path("source").write_bytes(bytes(1000000))
-    result = run(["sh", "-c", script, RUBATO, "dd", "if=source", "bs=1", "status=none"])
+def test_a_trace_that_cannot_be_written_costs_one_message_and_not_the_report(build):
+    Path("written").symlink_to("/dev/null")
+    script = 'ulimit -f 60; "$0" run --trace -o out -- "$1" busy'
+    result = run(["sh", "-c", script, RUBATO, build("guest/process.c")])
     assert len([line for line in messages(result.stderr) if "goes on untraced" in line]) == 1
     outcome = report("out")
     assert outcome["run"]["complete"] and outcome["trace"]["lost_events"] > 0
