@@ -11,15 +11,17 @@ struct raster {
     uint8_t *pixels;
     int width, height;
     uint8_t colour;
+    int pen; /* pixels */
 };
 
-/* Two pixels thick each way. The rulers' margins keep that inside the raster. */
+/* As thick as the raster's pen each way. The rulers' margins keep that inside the raster. */
 static void set_span(struct raster *raster, int column, double from, double to)
 {
-    int top = (int)((from < to ? from : to) - 0.5), bottom = (int)((from < to ? to : from) + 0.5);
-    uint8_t *pixels = raster->pixels + (size_t)column * (size_t)raster->height + top;
-    memset(pixels, raster->colour, (size_t)bottom - (size_t)top + 1);
-    memset(pixels + raster->height, raster->colour, (size_t)bottom - (size_t)top + 1);
+    double reach = (raster->pen - 1) / 2.0;
+    int top = (int)((from < to ? from : to) - reach), bottom = (int)((from < to ? to : from) + reach);
+    for (int x = column - (raster->pen - 1) / 2; x <= column + raster->pen / 2; x++)
+        memset(raster->pixels + (size_t)x * (size_t)raster->height + top, raster->colour,
+               (size_t)bottom - (size_t)top + 1);
 }
 
 static void set_segment(struct raster *raster, struct chart_point from, struct chart_point to)
@@ -67,6 +69,7 @@ void raster_draw(cairo_t *pen, const struct chart *chart, const struct field *fi
     raster.pixels = memory_zeroed((size_t)raster.width, (size_t)raster.height);
     for (size_t i = 0; i < chart->series_count; i++) {
         raster.colour = (uint8_t)(i % colour_count + 1);
+        raster.pen = chart->series[i].style == CHART_DOTS ? 3 : 2;
         set_series(&raster, chart, field, &chart->series[i]);
     }
     uint32_t *rows = memory_zeroed((size_t)raster.width * (size_t)raster.height, sizeof *rows);
