@@ -96,8 +96,8 @@ void sampler_thread_starts(struct lane *lane)
 static bool is_due(const struct planned_event *event, struct source_count *count, uint64_t tasks)
 {
     uint64_t now = event->period ? clock_now() : tasks;
-    uint64_t step = greater(1, event->period ? event->period : event->request->tasks)
-                    << PEEK(event->row.halvings);
+    uint64_t step = greater(1, (event->period ? event->period : event->request->tasks)
+                                   << PEEK(event->row.halvings));
     if (now < (count->next ? count->next : step))
         return false;
     count->next = now + step - now % step;
