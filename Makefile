@@ -77,6 +77,12 @@ benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exc
 	cmake --build build --parallel $(JOBS)
 	$(PYTHON) benchmarks/$(@:benchmark-%=%).py $(ARGS)
 
+.PHONY: benchmark-sampling
+benchmark-sampling:
+	scripts/install-packages build benchmark
+	$(MAKE) all
+	$(PYTHON) benchmarks/sampling.py $(ARGS)
+
 # For example: make benchmark-kernels ARGS='stream triad --levels memory'
 .PHONY: benchmark-kernels
 benchmark-kernels:

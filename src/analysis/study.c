@@ -86,6 +86,7 @@ struct study *study_begin(const struct team *team, enum study_purpose purpose,
     study->directory = recording_directory(recording);
     roster_read(study);
     catalogue_read(study);
+    sampling_read(study);
     return study;
 }
 
@@ -165,6 +166,7 @@ void study_close(struct study *study)
         free(finding->ranks.items);
     FOR_EACH (change, &study->changes)
         free(change->ranks.items);
+    free(study->sampled.items);
     void *owned[] = {study->awaited.items,      study->deadlock.items,
                      study->modules.items,      study->launch.items,
                      study->command.items,      study->hosts.items,

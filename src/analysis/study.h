@@ -191,6 +191,7 @@ struct study {
     ARRAY(struct site) sites; /* in no order, since others refer to them by number */
     number_list top_sites;    /* those that are calls of the program */
     ARRAY(struct computation) computations;
+    ARRAY(struct sampled_event) sampled; /* see sampling.h */
     struct zones zones;
 
     struct wait_states *waits; /* null without a trace, and for any other end than a report */

@@ -103,6 +103,7 @@ struct member {
     double ready_s; /* before this it was still starting MPI */
     double stuck_s; /* since when it has been in an MPI call that never ended, or infinity */
     bool ended;
+    bool has_samples;
     uint64_t host_cpus;
     uint64_t remote_permille; /* plus one */
 
@@ -199,3 +200,4 @@ void zones_read(struct study *study, const struct member *member, const struct t
 void zones_add_up(struct study *study);
 void summary_add_up(struct study *study);
 void warnings_raise(struct study *study);
+void sampling_read(struct study *study);

@@ -1,6 +1,8 @@
 /* The environment variables through which users and `rubato run` steer the recorder. */
 #pragma once
 
+#include "machine/config.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +11,9 @@
 #define OUTPUT_VARIABLE "RUBATO_OUTPUT"
 #define STORE_VARIABLE "RUBATO_STORE"
 #define OFF_VARIABLE "RUBATO_OFF"
-#define COUNT_VARIABLE "RUBATO_COUNT"                 /* events to count over each whole process */
+#define COUNT_VARIABLE "RUBATO_COUNT" /* events to count over each whole process */
+#define EVENT_VARIABLE "RUBATO_EVENT"
+#define CONFIG_VARIABLE "RUBATO_CONFIG"
 #define REGION_EVENTS_VARIABLE "RUBATO_REGION_EVENTS" /* a list with commas */
 
 /* Set by `rubato run` alone. */
@@ -21,6 +25,7 @@
 static inline const char *variable_text(const char *name)
 {
     const char *value = name ? getenv(name) : NULL;
+    value = !name || (value && *value) ? value : config_value(name);
     return value && *value ? value : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "recorder/ledger.h"
 #include "recorder/outbox.h"
 #include "recorder/process_counts.h"
+#include "recorder/sample_ring.h"
 #include "recorder/surroundings.h"
 #include "recorder/tap.h"
 #include "recorder/tracing.h"
@@ -137,6 +138,8 @@ static void send_everything(enum end_reason reason)
     }
     while (!zones_report())
         send_block();
+    while (!sample_events_describe())
+        send_block();
     process_counts_report(collector.keeps_descriptors);
     if (reason)
         *OUTBOX_ADD(end) = (struct end_row){reason, unplaced, PEEK(tap_uncounted_calls)};
@@ -227,6 +230,8 @@ bool collector_tick(struct occasion *occasion)
     if (allowed) {
         collector.keeps_descriptors = occasion->keeps_descriptors;
         collect_trace(false);
+        while (!sample_rings_drain())
+            send_block();
     }
     nanoseconds now = greater(read_time(), collector.ticked + MICROSECOND);
     bool ticks = allowed && (occasion->flush || now + MICROSECOND >= collector.due);

@@ -57,7 +57,9 @@ static void prepare_alone(const char *output)
     const char *store = output ? NULL : variable_text(STORE_VARIABLE);
     struct launch launch = launcher_launch();
     const char *shared = store && !launch.id ? store_job_variable() : NULL;
-    struct ancestor origin = ancestor_topmost(output ? OUTPUT_VARIABLE : shared);
+    const char *naming =
+        output == config_value(OUTPUT_VARIABLE) ? CONFIG_VARIABLE : OUTPUT_VARIABLE;
+    struct ancestor origin = ancestor_topmost(output ? naming : shared);
     uint64_t family = ancestor_identity(&origin);
     destination.claim = launch.id ? (struct claim){launch.id, family} : (struct claim){family};
     destination.in_store = store;
@@ -87,6 +89,7 @@ bool destination_prepare(void)
         return false;
     if (variable_is_on(PIN_ONLY_VARIABLE) && !variable_text(RUN_VARIABLE))
         return false;
+    config_adopt();
     int saved = errno;
     memset(&destination, 0, sizeof destination);
     const char *output = variable_text(OUTPUT_VARIABLE), *run = variable_text(RUN_VARIABLE);

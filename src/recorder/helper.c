@@ -7,6 +7,7 @@
 #include "recorder/jiffy.h"
 #include "recorder/lane.h"
 #include "recorder/next.h"
+#include "recorder/sample_timer.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -71,14 +72,16 @@ static void *serve(void *unused)
     thread_is_ignored = true;
     PUBLISH(helper.tid, (pid_t)syscall(SYS_gettid));
     prctl(PR_SET_NAME, "rubato");
-    struct occasion occasion = {.keeps_descriptors = helper_leave_descriptors_behind()};
+    struct occasion occasion = {.keeps_descriptors =
+                                    sample_timer_start(helper_leave_descriptors_behind)};
     bool ended = false; /* an end counts only in the last block, so none may follow unasked */
 
     while (!OBSERVE(helper.must_stop)) {
         /* Nothing but a stop or a freeze of the whole process makes this thread sleep twice. */
         uint64_t sleeps = scheduler_own_sleeps();
         if (!__atomic_exchange_n(&helper.roused, false, __ATOMIC_ACQ_REL))
-            await(&helper.asked, helper.answered, ended ? clock_now() + SECOND : collector_due());
+            await(&helper.asked, helper.answered,
+                  ended ? clock_now() + SECOND : lesser(collector_due(), sample_timer_due()));
         occasion.was_stopped |= scheduler_own_sleeps() > sleeps + 1;
 
         uint32_t asked = OBSERVE(helper.asked);
@@ -88,6 +91,7 @@ static void *serve(void *unused)
         occasion.reason = occasion.flush ? PEEK(helper.reason) : 0;
         if (ended && !occasion.flush)
             continue;
+        sample_timer_serve(occasion.reason != 0);
         if (!occasion.flush)
             jiffy_find();
         if (collector_tick(&occasion))
@@ -100,6 +104,7 @@ static void *serve(void *unused)
             wake(&helper.answered);
         }
     }
+    sample_timer_stop();
     collector_drop_descriptors();
     return unused;
 }

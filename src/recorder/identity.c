@@ -83,7 +83,7 @@ bool identity_is_this_process(void)
     return getpid() == self.pid;
 }
 
-static bool only_starts_others(void)
+bool identity_only_starts_others(void)
 {
     static const char *const NAMES[] = {"sh",   "bash", "dash",   "zsh",     "ksh",     "csh",
                                         "tcsh", "env",  "nice",   "nohup",   "numactl", "taskset",
@@ -97,7 +97,7 @@ static bool only_starts_others(void)
 bool identity_is_chosen(void)
 {
     return !self.forked && (destination_chose_us() || self.launched_directly) &&
-           !only_starts_others();
+           !identity_only_starts_others();
 }
 
 bool identity_is_kept(void)

@@ -14,6 +14,9 @@ void identity_restart(void);
 /* False in the child of a vfork or of a bare clone, which see the parent's recorder. */
 bool identity_is_this_process(void);
 
+/* A shell, or a wrapper such as `env`. */
+bool identity_only_starts_others(void);
+
 /* The user named this program to `rubato run` or to a launcher, and it is no shell. */
 bool identity_is_chosen(void);
 

@@ -10,6 +10,7 @@
 #include "recorder/next.h"
 #include "recorder/outbox.h"
 #include "recorder/process_counts.h"
+#include "recorder/sampler.h"
 #include "recorder/spare_stack.h"
 #include "recorder/tap.h"
 #include "recorder/tracing.h"
@@ -45,6 +46,7 @@ static void end_thread(void *value)
     lane->guard = 0; /* a cancelled thread never left its call */
     zones_end_thread();
     tap_enter_state(&THREAD_END, 0, TAP_FRAME);
+    sampler_thread_ends();
     thread_is_ignored = true;
     current_lane = NULL;
     if (lane_release(lane) == 0)
@@ -61,6 +63,7 @@ static struct lane *claim_lane(size_t stack_size)
     tap_leave(lane, 0, 0, NULL, NULL);
     current_lane = lane;
     thread_is_ignored = false;
+    sampler_thread_starts(lane);
     return lane;
 }
 
@@ -82,6 +85,7 @@ static void restart_in_child(void)
     collector_restart();
     zones_restart();
     tracing_restart();
+    sampler_restart();
     tap_uncounted_calls = 0;
     ending = 0;
 
@@ -151,12 +155,14 @@ __attribute__((constructor)) static void load(int argc, char **argv)
         pthread_atfork(NULL, NULL, restart_in_child);
         on_exit(end_process, NULL);
         at_quick_exit(recorder_exit);
+        bool samples = sampler_prepare();
         if (process_counts_prepare()) {
             helper_start();
             helper_flush(0); /* it opens the counters before the program goes on */
         }
-        if (identity_is_chosen())
+        if (samples || identity_is_chosen())
             helper_start();
+        sampler_thread_starts(current_lane);
     }
     errno = error;
 }
@@ -275,9 +281,12 @@ void recorder_flush(enum end_reason reason)
         zones_end_thread();
     if (reason == END_EXIT || reason == END_EXEC)
         tap_enter_state(&THREAD_END, 0, TAP_FRAME);
+    if (reason)
+        sampler_conclude();
     if (!helper_flush(reason))
         tick_here(&(struct occasion){.flush = true, .reason = reason});
     identity_complain(outbox_failure());
+    identity_complain(reason ? sampler_complaint() : NULL);
     errno = error;
 }
 

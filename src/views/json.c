@@ -3,6 +3,7 @@
 #include "views/explanation.h"
 #include "views/json_values.h"
 #include "views/waits.h"
+#include "views/sampling.h"
 #include "views/zones.h"
 
 static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes,
@@ -181,6 +182,7 @@ json_t *json_study(const struct study *study)
         {"waiting_for", MAP(rank, &study->awaited, whole(study->ranks.items[*rank].number))},
         {"deadlock", MAP(rank, &study->deadlock, whole(study->ranks.items[*rank].number))},
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});
+    EXTEND(report, {"samples", sampling_json(study)});
     words_free(&words);
     return report;
 }

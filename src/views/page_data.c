@@ -4,6 +4,7 @@
 #include "analysis/wait_states.h"
 #include "views/explanation.h"
 #include "views/waits.h"
+#include "views/sampling.h"
 #include "views/whereabouts.h"
 
 /* These keep a page small enough to mail, and bound how much source code it can give away. */
@@ -247,6 +248,7 @@ json_t *page_data(const struct study *study)
            {"uses_mpi", json_boolean(study->uses_mpi)}, {"verdict", verdict_of(&words)},
            {"sources", draft.sources}, {"heat", page_heat_maps(&words)},
            {"traffic", page_traffic(&words)}, {"graph", page_graph(&words)});
+    EXTEND(draft.report, {"sampling", sampling_page(&words)});
     for (size_t i = 0; i < COUNT_OF(ADDITIONS); i++)
         ADDITIONS[i](&draft);
     builds_free(&draft.builds);

@@ -2,6 +2,7 @@
 
 #include "analysis/remedy.h"
 #include "views/explanation.h"
+#include "views/sampling.h"
 #include "views/strip.h"
 #include "views/waits.h"
 #include "views/whereabouts.h"
@@ -157,6 +158,7 @@ void text_report(const struct study *study, struct text_options options, FILE *o
     strip_print(&words, sheet.options.width, options.colour, out);
     print_time(&sheet);
     print_sites(&sheet);
+    sampling_print(&sheet);
     zones_print(&sheet);
     waits_print(&sheet);
     words_free(&words);
@@ -185,5 +187,6 @@ void text_verdict(const struct study *study, const char *directory, FILE *out)
     }
     fprintf(out, "rubato: %s\nrubato: %s\nrubato: Details: rubato report %s\n",
             explain_loss(&words), detail, words_shell(&words, directory));
+    sampling_verdict(&words, directory, out);
     words_free(&words);
 }

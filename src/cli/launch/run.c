@@ -6,6 +6,7 @@
 #include "cli/launch/preload.h"
 #include "cli/launch/program.h"
 #include "cli/launch/remote.h"
+#include "cli/launch/sampling.h"
 #include "machine/ancestry.h"
 #include "machine/clock.h"
 #include "machine/launcher.h"
@@ -75,6 +76,8 @@ static const struct argp_option OPTIONS[] = {
     {0},
 };
 
+static const struct argp_child CHILDREN[] = {{&SAMPLING_PARSER}, {0}};
+
 static const struct argp PARSER = {
     OPTIONS, parse_option, "-- COMMAND [ARGUMENT...]",
     "Records a program, and says on standard error whether it lost time. "
@@ -82,7 +85,8 @@ static const struct argp PARSER = {
     "Examples:\n"
     "  rubato run -- mpirun -np 4 ./app\n"
     "  srun rubato run -o app.rubato -- ./app\n"
-    "  rubato report"};
+    "  rubato report",
+    CHILDREN};
 
 static int become_program(void *argument)
 {
@@ -135,6 +139,7 @@ static int supervise(struct run *run, const char *note)
     child_hold_signals();
     if (note)
         command_message("%s", note);
+    sampling_forewarn();
     if (!output_begin(output, run->words, note, &error)) {
         output_discard(output);
         return command_message("%s", error.message);
@@ -219,6 +224,7 @@ int command_run(int argc, char **argv)
     }
     if (run.agent)
         return remote_arrive(run.words);
+    sampling_settle(&PARSER);
     if (!check_trace())
         return EXIT_USAGE;
     run.path = program_find(run.words[0], NULL);

@@ -9,6 +9,7 @@
 #include "mpi_trace.h"
 
 #include "recorder/next.h"
+#include "recorder/sampler.h"
 #include "recorder/tap.h"
 
 #define PARAMETERS_0 void
@@ -74,6 +75,7 @@
             mpi_after(&(row), arguments, result, lane);           \
         else if (lane)                                            \
             mpi_leave(lane, &(row), arguments, result);           \
+        sampler_task_ended(lane, (row).call.name);                \
         return result;                                            \
     }
 

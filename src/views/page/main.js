@@ -6,6 +6,7 @@ import { graphSection } from "./graph.js";
 import { heatSection } from "./heat.js";
 import { matrixSection } from "./matrix.js";
 import { runSection } from "./run.js";
+import { samplesSection } from "./samples.js";
 import { sitesSection } from "./sites.js";
 import { themeSwitch } from "./theme.js";
 import { makeTooltip } from "./tooltip.js";
@@ -24,6 +25,7 @@ const SECTIONS = [
   ["sites", "Sites", sitesSection],
   ["functions", "Functions", functionsSection],
   ["regions", "Regions", regionsSection],
+  ["samples", "Sampled counters", samplesSection],
   ["matrix", "Communication matrix", matrixSection],
   ["graph", "State transition graph", graphSection],
   ["run", "Run", runSection],
