@@ -82,10 +82,21 @@ static double synthetic_cpus(const char *text)
     return product;
 }
 
+static bool has_large_index(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "indexes="));)
+        for (const char *end = at + strcspn(at, " )"); at < end; at++)
+            if (isdigit((unsigned char)*at) && strtoul(at, NULL, 10) >= MOST_CPUS)
+                return true;
+    return false;
+}
+
 static bool choose_synthetic(hwloc_topology_t hwloc, const char *text, struct error *error)
 {
     if (synthetic_cpus(text) > MOST_CPUS)
         return error_set(error, "`%.200s` has more than %d CPUs", text, MOST_CPUS);
+    if (has_large_index(text))
+        return error_set(error, "`%.200s`: indexes must be below %d", text, MOST_CPUS);
     return hwloc_topology_set_synthetic(hwloc, text) == 0 ||
            error_set(error,
                      "`%.200s` is neither a file nor a description such as "

@@ -99,6 +99,7 @@ def test_the_drawing_puts_cores_under_what_they_share():
     [
         ("missing.xml", "neither a file nor a description"),
         ("package:100 core:100 pu:100", "more than 8192 CPUs"),
+        ("pu:2(indexes=0,4000000000)", "indexes must be below 8192"),
         ("/etc/passwd", "cannot read /etc/passwd"),
         (".", "cannot read ./sys/devices/system/cpu"),
     ],
