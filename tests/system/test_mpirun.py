@@ -35,6 +35,15 @@ def test_a_hybrid_job_is_pinned_by_its_own_launcher_and_recorded(hybrid):
     assert (recorded["ranks"], recorded["command"]) == (2, [str(hybrid)])
 
 
+def test_a_group_is_counted_in_each_pinned_rank(build, mpich):
+    program = build("placed/hybrid.c", "-fopenmp", mpi=mpich)
+    options = ["-pin", CROSSED, "-g", "page-faults", "-o", "job.rubato"]
+    result = on_two_cpus("mpirun", *options, "--", program, env=PATIENT)
+    check_crossed(result.stdout)
+    assert "page-faults" in result.stderr and "rank 1" in result.stderr
+    assert report("job.rubato")["run"]["ranks"] == 2
+
+
 def test_a_hybrid_job_is_pinned_under_slurm(slurm, hybrid):
     job = [RUBATO, "mpirun", "-np", 2, "--pin", CROSSED, "--", hybrid]
     check_crossed(run(slurm.inside("salloc", "--quiet", "--exclusive", *job), PATIENT).stdout)
