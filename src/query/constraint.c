@@ -22,11 +22,10 @@ static enum test test_of(const struct column *column, sqlite3_index_info *offer,
     bool is_text = column->type == COLUMN_TEXT;
     switch (offer->aConstraint[number].op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
-        if (is_text && sqlite3_stricmp(sqlite3_vtab_collation(offer, number), "BINARY") != 0)
-            return 0;
-        return !sqlite3_vtab_in(offer, number, -1) ? EQUAL
-               : sqlite3_vtab_in(offer, number, 1) ? AMONG
-                                                   : 0;
+        if (sqlite3_vtab_in(offer, number, 1))
+            return AMONG;
+        return !is_text || !sqlite3_stricmp(sqlite3_vtab_collation(offer, number), "BINARY") ? EQUAL
+                                                                                             : 0;
     case SQLITE_INDEX_CONSTRAINT_GT:
     case SQLITE_INDEX_CONSTRAINT_GE:
         return is_text ? 0 : AT_LEAST;
@@ -67,7 +66,7 @@ int constraints_choose(const struct table *table, bool is_held, sqlite3_index_in
         offer->aConstraintUsage[i].argvIndex = (int)++count;
         double kept = test == EQUAL ? KEPT_BY_EQUAL : KEPT_BY_BOUND;
         rows *= kept;
-        cost *= is_held || saves_reading(table, column) ? kept : 1 - KEPT_BY_EQUAL;
+        cost *= is_held ? kept : saves_reading(table, column) ? KEPT_BY_BOUND : 1 - KEPT_BY_EQUAL;
     }
     chosen[2 * count] = '\0';
     offer->idxStr = chosen;
@@ -102,6 +101,25 @@ static bool cell_for(const struct constraints *constraints, size_t column, sqlit
     return true;
 }
 
+static size_t trimmed_length(const char *text)
+{
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ')
+        length--;
+    return length;
+}
+
+/* SQLite makes a list of `a = 'x' OR a = 'y' COLLATE NOCASE`, and does not tell of the collation.
+ */
+static void add_alike(const struct dictionary *dictionary, const char *wanted,
+                      struct formula *formula)
+{
+    size_t length = trimmed_length(wanted);
+    FOR_EACH (text, &dictionary->texts)
+        if (trimmed_length(*text) == length && !sqlite3_strnicmp(*text, wanted, (int)length))
+            *ARRAY_ADD(&formula->numbers) = (double)(text - dictionary->texts.items);
+}
+
 static void require_among(const struct constraints *constraints, size_t column, sqlite3_value *list,
                           struct formula *formula)
 {
@@ -111,7 +129,9 @@ static void require_among(const struct constraints *constraints, size_t column, 
     for (double cell; status == SQLITE_OK; status = sqlite3_vtab_in_next(list, &value)) {
         if (!cell_for(constraints, column, value, &cell))
             return;
-        if (!isnan(cell))
+        if (sqlite3_value_type(value) == SQLITE_TEXT)
+            add_alike(constraints->dictionary, (const char *)sqlite3_value_text(value), formula);
+        else if (!isnan(cell))
             *ARRAY_ADD(&formula->numbers) = cell;
     }
     struct term among = {TERM_IN, NUMBER_INTEGER, formula_column(formula, NUMBER_REAL, column)};

@@ -22,6 +22,7 @@ struct database {
 
     unsigned known; /* the needs that the subject meets */
     bool owns_study;
+    const char *refusal; /* why a statement was not authorised */
     struct index aggregates;
 };
 

@@ -163,17 +163,16 @@ static void begin(struct table_scan *scan)
     for (size_t i = 0; rows->columns[column] && i < count; i++) \
     rows->columns[column][i] = (cell)
 
-static bool read_part(struct table_scan *scan, size_t number, struct reading *reading)
+static bool read_part(struct table_scan *scan, size_t number, struct rows *rows,
+                      struct batch *batch)
 {
     const struct part *part = &((const struct choice *)scan->state)->parts.items[number];
     const struct subject *subject = scan->relation->subject;
     unsigned wanted = 0;
     for (size_t column = 0; column < COUNT_OF(COLUMNS); column++)
         wanted |= scan->wanted & COLUMN_BIT(column) ? BATCH_COLUMNS[column] : 0;
-    const struct batch *batch = &reading->batch;
-    trace_read(subject->trace, &part->piece, wanted, &reading->batch);
+    trace_read(subject->trace, &part->piece, wanted, batch);
 
-    struct rows *rows = &reading->rows;
     size_t count = batch->count;
     const struct rank *rank = &subject->study->ranks.items[part->piece.rank];
     double rank_cell = (double)rank->number, world_cell = (double)rank->world;

@@ -12,8 +12,8 @@
 enum {
     LONGEST_NAME = 32,
     MOST_SLIPS = 2,
-    SHOWN_BEFORE = 60, /* bytes of a long line */
-    SHOWN_AFTER = 30,
+    SHOWN = 90, /* bytes of a long line */
+    SHOWN_BEFORE = 60,
 };
 
 /* The edit distance between names that are not too long. */
@@ -88,9 +88,10 @@ static void advise(const struct database *database, const token_list *tokens, co
                    struct fault *fault)
 {
     bool is_table = strstr(message, "no such table") == message;
-    if (strstr(message, "may not be") || strstr(message, "authoriz")) {
-        error_set(&fault->error, "%s; a query only reads the recording, and writes no file",
-                  message);
+    if (database->refusal) {
+        error_set(&fault->error, "%s; %s", message, database->refusal);
+    } else if (strstr(message, "may not be")) {
+        error_set(&fault->error, "%s; a query only reads the recording", message);
     } else if (strstr(message, "ambiguous column") == message) {
         error_set(&fault->error, "%s; put its table and a dot before it", message);
     } else if (is_table || strstr(message, "no such column") == message) {
@@ -151,7 +152,7 @@ struct fault_place fault_place(const char *sql, const struct fault *fault)
         place.line++;
     const char *start = fault->at - lesser((size_t)(fault->at - line), SHOWN_BEFORE);
     size_t rest = strcspn(fault->at, "\r\n");
-    const char *end = fault->at + lesser(rest, SHOWN_AFTER);
+    const char *end = fault->at + lesser(rest, SHOWN - (size_t)(fault->at - start));
     while (start > line && continues_letter(*start))
         start--;
     while (continues_letter(*end))

@@ -36,7 +36,8 @@ struct groups {
 };
 
 struct worker {
-    struct reading reading;
+    struct rows rows;
+    struct batch batch;
     struct tile tile;
     struct groups groups; /* of one part, with a plain double for each sum */
 };
@@ -183,7 +184,7 @@ static bool is_exact(const struct recipe *recipe, size_t measure, double sum)
 static bool fold_rows(const struct recipe *recipe, struct worker *worker)
 {
     const struct layout *layout = &recipe->layout;
-    const struct rows *rows = &worker->reading.rows;
+    const struct rows *rows = &worker->rows;
     clear_groups(&worker->groups, layout->key_count,
                  layout->key_count + MEASURES + layout->measure_count);
     double sizes[MOST_COLUMNS] = {0};
@@ -246,7 +247,8 @@ static void merge_group(struct fold *fold, const union cell *group, bool is_of_p
 /* Returns false if there is no more to do. */
 static bool fold_part(struct fold *fold, size_t part, struct worker *worker)
 {
-    if (PEEK(fold->has_failed) || !table_scan_read(&fold->scan, part, &worker->reading))
+    if (PEEK(fold->has_failed) ||
+        !table_scan_read(&fold->scan, part, &worker->rows, &worker->batch))
         return false;
     if (!fold_rows(fold->recipe, worker)) {
         POST(fold->has_failed, true);
@@ -277,7 +279,8 @@ static void fold_parts(struct fold *fold)
     }
     table_scan_end(&fold->scan);
     for (size_t i = 0; i < parallel_workers(); i++) {
-        reading_free(&fold->workers[i].reading);
+        rows_free(&fold->workers[i].rows);
+        batch_free(&fold->workers[i].batch);
         tile_free(&fold->workers[i].tile);
         free_groups(&fold->workers[i].groups);
     }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -188,6 +189,15 @@ static double snap(double value, double scale)
                                                                              : value;
 }
 
+static double coarsen(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits &= ~((uint64_t)(COARSENESS / DBL_EPSILON) - 1);
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
 static double test(double a, double b, bool outcome)
 {
     return isunordered(a, b) ? NAN : outcome;
@@ -214,6 +224,7 @@ static void compute(const struct formula *formula, const struct term *term,
         EACH_ROW(TERM_FLOOR, floor(a[i]));
         EACH_ROW(TERM_CEILING, ceil(a[i]));
         EACH_ROW(TERM_SNAP, snap(a[i], term->value));
+        EACH_ROW(TERM_COARSEN, coarsen(a[i]));
         EACH_ROW(TERM_ADD, a[i] + b[i]);
         EACH_ROW(TERM_SUBTRACT, a[i] - b[i]);
         EACH_ROW(TERM_MULTIPLY, a[i] * b[i]);

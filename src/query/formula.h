@@ -20,7 +20,8 @@ enum operation {
     TERM_FLOOR,
     TERM_CEILING,
     TERM_SNAP, /* some number that rounds to the same multiple of 1/`value`, mostly that multiple */
-    TERM_ADD,  /* from here on they have two operands */
+    TERM_COARSEN, /* towards 0, to a few digits */
+    TERM_ADD,     /* from here on they have two operands */
     TERM_SUBTRACT,
     TERM_MULTIPLY,
     TERM_DIVIDE,
@@ -90,6 +91,9 @@ static inline void box_set(struct box *box, size_t column, double least, double 
 
 /* False only if none of them can pass. */
 bool formula_admits(const struct formula *formula, const struct box *box);
+
+/* What TERM_COARSEN takes off a number is less than this share of the rest. */
+#define COARSENESS 0x1p-8
 
 /* Rows worked on at a time: few enough for all terms to stay in the cache. */
 enum {

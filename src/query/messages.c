@@ -74,9 +74,9 @@ static void add_wait(const struct relation *relation, const double *kinds, const
              (double)ranks[waiter->rank].world);
 }
 
-static bool read_step(struct table_scan *scan, size_t part, struct reading *reading)
+static bool read_step(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch)
 {
-    (void)part;
+    (void)part, (void)batch;
     struct playing *playing = scan->state;
     const struct relation *relation = scan->relation;
     const struct replayed *found = replay_step(playing->replay);
@@ -86,16 +86,16 @@ static bool read_step(struct table_scan *scan, size_t part, struct reading *read
     }
     if (relation->table == &messages_table) {
         FOR_EACH (message, &found->messages)
-            add_message(relation, message, &reading->rows);
+            add_message(relation, message, rows);
     } else {
         double kinds[WAIT_KINDS];
         for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
             kinds[kind] = dictionary_find(&relation->dictionary, wait_kind_name(kind));
         FOR_EACH (wait, &found->waits)
-            add_wait(relation, kinds, wait, &reading->rows);
+            add_wait(relation, kinds, wait, rows);
     }
-    reading->rows.first = playing->rows;
-    playing->rows += (double)reading->rows.count;
+    rows->first = playing->rows;
+    playing->rows += (double)rows->count;
     return true;
 }
 

@@ -15,30 +15,40 @@ static bool is_our_table(const struct database *database, const char *name)
     return false;
 }
 
-/* VACUUM INTO is an ATTACH too. A table of the user's must not hide one that may be folded. */
-static int authorise(void *context, int action, const char *first, const char *second,
-                     const char *schema, const char *trigger)
+/* VACUUM is an ATTACH too. A table of the user's must not hide one that may be folded. */
+static const char *refusal_of(const struct database *database, int action, const char *first,
+                              const char *second)
 {
-    (void)schema, (void)trigger;
-    struct token name = first ? token_at(first) : (struct token){0};
+    static const char SEALED[] = "a query only reads the recording, and opens no other file";
+    struct token name = token_at(action == SQLITE_FUNCTION ? second : first ? first : "");
     switch (action) {
     case SQLITE_ATTACH:
-    case SQLITE_ALTER_TABLE:
     case SQLITE_CREATE_VTABLE:
-        return SQLITE_DENY;
+        return SEALED;
     case SQLITE_PRAGMA:
-        return token_is(&name, "table_info table_xinfo function_list") ? SQLITE_OK : SQLITE_DENY;
+        return token_is(&name, "table_info table_xinfo function_list") ? NULL : SEALED;
     case SQLITE_FUNCTION:
-        name = token_at(second);
-        return token_is(&name, "load_extension fts3_tokenizer") ? SQLITE_DENY : SQLITE_OK;
+        return token_is(&name, "load_extension fts3_tokenizer") ? SEALED : NULL;
+    case SQLITE_ALTER_TABLE:
+        return "create another table instead";
     case SQLITE_CREATE_TABLE:
     case SQLITE_CREATE_TEMP_TABLE:
     case SQLITE_CREATE_VIEW:
     case SQLITE_CREATE_TEMP_VIEW:
-        return is_our_table(context, first) ? SQLITE_DENY : SQLITE_OK;
+        return is_our_table(database, first) ? "the recording has a table of that name" : NULL;
     default:
-        return SQLITE_OK;
+        return NULL;
     }
+}
+
+static int authorise(void *context, int action, const char *first, const char *second,
+                     const char *schema, const char *trigger)
+{
+    (void)schema, (void)trigger;
+    struct database *database = context;
+    const char *refusal = refusal_of(database, action, first, second);
+    database->refusal = refusal ? refusal : database->refusal;
+    return refusal ? SQLITE_DENY : SQLITE_OK;
 }
 
 static const char *next_statement(const char *sql)
@@ -78,13 +88,14 @@ static void explain_reading(struct database *database)
     }
 }
 
-static bool run(const struct question *question, sqlite3_stmt *named, sqlite3_stmt *statement,
-                struct error *error)
+static bool run(const struct question *question, const struct database *database,
+                sqlite3_stmt *named, sqlite3_stmt *statement, struct error *error)
 {
     if (sqlite3_column_count(statement))
         return question->take(question->context, named, statement, error);
     return sqlite3_step(statement) == SQLITE_DONE ||
-           error_set(error, "%s", sqlite3_errmsg(sqlite3_db_handle(statement)));
+           error_set(error, "%s",
+                     database->refusal ? database->refusal : sqlite3_errmsg(database->connection));
 }
 
 static bool answer(const struct question *question, struct database *database,
@@ -95,9 +106,7 @@ static bool answer(const struct question *question, struct database *database,
     if (reads && !crew_load(database, needs, error))
         return false;
     const char *sql = sqlite3_sql(statement);
-    struct shortcut *shortcut = reads && !question->is_plain && sqlite3_stmt_readonly(statement)
-                                    ? shortcut_find(database, sql)
-                                    : NULL;
+    struct shortcut *shortcut = reads && !question->is_plain ? shortcut_find(database, sql) : NULL;
     if (is_last)
         crew_dismiss(database);
 
@@ -105,7 +114,8 @@ static bool answer(const struct question *question, struct database *database,
     sqlite3_stmt *plain = NULL;
     bool done = shortcut || database_prepare(database, sql, &plain, NULL) ||
                 error_set(error, "%s", sqlite3_errmsg(database->connection));
-    done = done && run(question, statement, shortcut ? shortcut_statement(shortcut) : plain, error);
+    done = done && run(question, database, statement,
+                       shortcut ? shortcut_statement(shortcut) : plain, error);
     sqlite3_finalize(plain);
     shortcut_free(shortcut);
     explain_reading(database);
@@ -120,6 +130,7 @@ static bool answer_all(const struct question *question, struct database *databas
     for (const char *rest; done && *sql; sql = rest) {
         sqlite3_stmt *statement;
         database_reset(database);
+        database->refusal = NULL;
         if (!database_prepare(database, sql, &statement, &rest))
             return fault_describe(database, sql, fault);
         rest = next_statement(rest);

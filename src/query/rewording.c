@@ -39,42 +39,8 @@ struct reworder {
     struct wording *wording;
     struct folded *folded;
     size_t width;
-    bool has_window, has_failed;
+    bool has_failed;
 };
-
-char *wording_text(const struct wording *wording, const struct token *first,
-                   const struct token *last)
-{
-    struct parcel text = {0};
-    for (const struct token *at = first; at <= last; at++) {
-        const struct edit *latest = NULL;
-        FOR_EACH (edit, &wording->edits)
-            if (edit->first == at && edit->last <= last)
-                latest = edit;
-        if (at > first)
-            parcel_put(&text, at[-1].start + at[-1].length,
-                       (size_t)(at->start - at[-1].start) - at[-1].length);
-        parcel_put(&text, latest ? latest->text : at->start,
-                   latest ? strlen(latest->text) : at->length);
-        at = latest ? latest->last : at;
-    }
-    parcel_put(&text, "", 1);
-    return (char *)text.bytes;
-}
-
-void wording_revert(struct wording *wording, size_t kept)
-{
-    while (wording->edits.count > kept)
-        free(wording->edits.items[--wording->edits.count].text);
-}
-
-/* Takes over the text. */
-static void replace(struct reworder *reworder, const struct token *first, const struct token *last,
-                    char *text)
-{
-    *ARRAY_ADD(&reworder->wording->edits) = (struct edit){first, last, memory_format(" %s ", text)};
-    free(text);
-}
 
 static size_t add_hidden(struct reworder *reworder, enum number_type type)
 {
@@ -165,7 +131,7 @@ static void expand(struct reworder *reworder, const char *pattern, const struct 
         free(value);
     }
     parcel_put(&text, pattern, strlen(pattern) + 1);
-    replace(reworder, call->first, call->last, (char *)text.bytes);
+    wording_replace(reworder->wording, call->first, call->last, (char *)text.bytes);
 }
 
 /* An aggregate in a subquery belongs to this SELECT if it names only columns of this one. */
@@ -203,8 +169,8 @@ static bool reword_rounding(struct reworder *reworder, const struct phrase *call
         !translator_survey(translator, value).columns ||
         !translate(translator, value, true, &snap.a))
         return false;
-    replace(reworder, value->first, value->last,
-            memory_copy_text(key_for(reworder, formula_add(translator->formula, snap))));
+    wording_replace(reworder->wording, value->first, value->last,
+                    memory_copy_text(key_for(reworder, formula_add(translator->formula, snap))));
     return true;
 }
 
@@ -219,9 +185,11 @@ static bool reword_as_key(struct reworder *reworder, const struct phrase *phrase
         return reword_rounding(reworder, phrase);
     const char *key = key_for(reworder, term);
     if (phrase->form == FORM_CAST)
-        replace(reworder, phrase->parts->first, phrase->parts->last, memory_copy_text(key));
+        wording_replace(reworder->wording, phrase->parts->first, phrase->parts->last,
+                        memory_copy_text(key));
     else
-        replace(reworder, phrase->first, phrase->last, memory_format("(+%s)", key));
+        wording_replace(reworder->wording, phrase->first, phrase->last,
+                        memory_format("(+%s)", key));
     return true;
 }
 
@@ -262,7 +230,6 @@ static void reword_aggregate(struct reworder *reworder, const struct phrase *cal
 /* `is_of_row` unless it may be worked out for no row at all, with NULL for each column. */
 static void reword(struct reworder *reworder, const struct phrase *phrase, bool is_of_row)
 {
-    reworder->has_window |= phrase->form == FORM_WINDOW;
     if (phrase->form == FORM_SUBQUERY)
         reworder->has_failed |= may_aggregate_for_us(reworder, phrase);
     else if (translator_is_aggregate(&reworder->translator, phrase))
@@ -277,7 +244,7 @@ static void reword_condition(struct reworder *reworder, const struct phrase *phr
     term_id term;
     if (translate(&reworder->translator, phrase, true, &term)) {
         formula_require(reworder->translator.formula, term);
-        replace(reworder, phrase->first, phrase->last, memory_copy_text("1"));
+        wording_replace(reworder->wording, phrase->first, phrase->last, memory_copy_text("1"));
     } else if (phrase->form == FORM_GROUP ||
                (phrase->form == FORM_INFIX && token_is(phrase->word, "AND"))) {
         for (const struct phrase *part = phrase->parts; part; part = part->next)
@@ -286,14 +253,6 @@ static void reword_condition(struct reworder *reworder, const struct phrase *phr
         reword(reworder, phrase, true);
     }
 }
-
-static bool has_aggregate(const struct translator *translator, const struct phrase *phrase)
-{
-    bool has = translator_is_aggregate(translator, phrase);
-    for (const struct phrase *part = phrase->parts; part; part = part->next)
-        has = has || has_aggregate(translator, part);
-    return has;
-}
 /* NOLINTEND(misc-no-recursion) */
 
 bool select_reword(struct translator translator, size_t number, struct wording *wording,
@@ -301,8 +260,9 @@ bool select_reword(struct translator translator, size_t number, struct wording *
 {
     const struct select *selection = translator.selection;
     const struct table *table = translator.relation->table;
-    bool is_summed = has_aggregate(&translator, &selection->outputs);
-    if (!is_summed && !selection->is_grouped && !selection->is_distinct)
+    struct dependence outputs = translator_survey(&translator, &selection->outputs);
+    bool is_summed = outputs.has_aggregate;
+    if (!is_summed && !selection->is_grouped && (!selection->is_distinct || outputs.has_window))
         return false;
     translator.formula = &folded->recipe.formula;
     struct reworder reworder = {translator, wording, folded, table_width(table)};
@@ -313,15 +273,15 @@ bool select_reword(struct translator translator, size_t number, struct wording *
     folded->places.weight = add_hidden(&reworder, NUMBER_INTEGER);
 
     const struct origin *origin = translator.origin;
-    replace(&reworder, origin->table, origin->table,
-            origin->alias == origin->table
-                ? memory_format("%s AS %s", folded->table.name, table->name)
-                : memory_copy_text(folded->table.name));
+    wording_replace(wording, origin->table, origin->table,
+                    origin->alias == origin->table
+                        ? memory_format("%s AS %s", folded->table.name, table->name)
+                        : memory_copy_text(folded->table.name));
     if (selection->where)
         reword_condition(&reworder, selection->where);
     for (const struct phrase *part = selection->inputs.parts; part; part = part->next)
         reword(&reworder, part, true);
     for (const struct phrase *part = selection->outputs.parts; part; part = part->next)
         reword(&reworder, part, selection->is_grouped || !is_summed);
-    return !reworder.has_failed && (is_summed || selection->is_grouped || !reworder.has_window);
+    return !reworder.has_failed;
 }

@@ -12,24 +12,7 @@
 
 #include "query/fold.h"
 #include "query/translation.h"
-
-struct edit {
-    const struct token *first, *last;
-    char *text;
-};
-
-/* A statement with other words in place of some. */
-struct wording {
-    token_list tokens;
-    ARRAY(struct edit) edits; /* a later one overrules those within it */
-};
-
-/* For the caller to free. */
-char *wording_text(const struct wording *wording, const struct token *first,
-                   const struct token *last);
-
-/* Takes back all but the first `kept` edits. */
-void wording_revert(struct wording *wording, size_t kept);
+#include "query/wording.h"
 
 struct folded {
     struct recipe recipe;

@@ -12,7 +12,7 @@ enum {
 };
 
 struct slot {
-    struct reading reading;
+    struct rows rows;
     struct tile tile;
     uint32_t *passing;
     size_t count;
@@ -23,6 +23,7 @@ struct row_stream {
     struct table_scan scan;
     bool has_ended;
     struct slot slots[MOST_SLOTS];
+    struct batch batches[MOST_SLOTS]; /* by worker, of which a wave has no more than slots */
     size_t first_part, wave, taken;
 };
 
@@ -39,11 +40,11 @@ struct row_stream *row_stream_open(struct relation *relation, column_set wanted,
 
 static void fill_slot(void *context, size_t number, size_t worker)
 {
-    (void)worker;
     struct row_stream *stream = context;
     struct slot *slot = &stream->slots[number];
-    const struct rows *rows = &slot->reading.rows;
-    if (!table_scan_read(&stream->scan, stream->first_part + number, &slot->reading))
+    const struct rows *rows = &slot->rows;
+    if (!table_scan_read(&stream->scan, stream->first_part + number, &slot->rows,
+                         &stream->batches[worker]))
         stream->has_ended = true;
     slot->passing = memory_resize(slot->passing, rows->capacity, sizeof *slot->passing);
     slot->count = 0;
@@ -73,7 +74,7 @@ struct passed row_stream_next(struct row_stream *stream)
     while (stream->taken < stream->wave || read_wave(stream)) {
         const struct slot *slot = &stream->slots[stream->taken++];
         if (slot->count)
-            return (struct passed){&slot->reading.rows, slot->passing, slot->count};
+            return (struct passed){&slot->rows, slot->passing, slot->count};
     }
     return (struct passed){0};
 }
@@ -84,7 +85,8 @@ void row_stream_close(struct row_stream *stream)
         return;
     table_scan_end(&stream->scan);
     for (size_t i = 0; i < MOST_SLOTS; i++) {
-        reading_free(&stream->slots[i].reading);
+        rows_free(&stream->slots[i].rows);
+        batch_free(&stream->batches[i]);
         tile_free(&stream->slots[i].tile);
         free(stream->slots[i].passing);
     }

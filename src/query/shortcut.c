@@ -3,8 +3,10 @@
 #include "base/memory.h"
 #include "query/crew.h"
 #include "query/rewording.h"
+#include "query/threshold.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Rewording takes time with the square of the length. */
 enum {
@@ -56,10 +58,12 @@ static const struct module *find_large_table(const struct shortcut *shortcut,
     return NULL;
 }
 
-static sqlite3_stmt *prepare(struct shortcut *shortcut)
+/* The statement as it is now worded, from some token on. */
+static sqlite3_stmt *prepare(struct shortcut *shortcut, size_t first)
 {
     const token_list *tokens = &shortcut->wording.tokens;
-    char *sql = wording_text(&shortcut->wording, tokens->items, tokens->items + tokens->count - 1);
+    char *sql =
+        wording_text(&shortcut->wording, tokens->items + first, tokens->items + tokens->count - 1);
     database_reset(shortcut->database);
     FOR_EACH (folded, &shortcut->folds)
         module_reset(&(*folded)->module);
@@ -88,7 +92,7 @@ static bool fill(struct shortcut *shortcut, const struct module *module, struct 
 {
     struct database *database = shortcut->database;
     sqlite3_stmt *statement =
-        module_offer(database->connection, &folded->module) ? prepare(shortcut) : NULL;
+        module_offer(database->connection, &folded->module) ? prepare(shortcut, 0) : NULL;
     bool is_accepted = statement && folded->module.is_used;
     sqlite3_finalize(statement);
     if (!is_accepted || !add_remaining_keys(folded))
@@ -130,6 +134,7 @@ static void fold_selection(struct shortcut *shortcut, const struct select *selec
         return;
     wording_revert(&shortcut->wording, edits);
     drop_last_fold(shortcut);
+    threshold_add(translator, module, &shortcut->wording);
 }
 
 static bool has_all_columns(const struct shortcut *shortcut)
@@ -140,14 +145,42 @@ static bool has_all_columns(const struct shortcut *shortcut)
     return true;
 }
 
+/* Where the rows come from: 0 in a query, past the AS of CREATE TABLE, and else the end. */
+static size_t start_of_query(const token_list *tokens)
+{
+    const struct token *at = tokens->items;
+    if (token_is(at, "SELECT WITH VALUES"))
+        return 0;
+    bool creates_table =
+        token_is(at, "CREATE") && (token_is(at + 1, "TABLE") || token_is(at + 2, "TABLE"));
+    while (at->length && !(creates_table && at > tokens->items && token_is(at - 1, "AS")))
+        at++;
+    return (size_t)(at - tokens->items);
+}
+
+/* A new table would take the names of the fold's columns, where the query gives none. */
+static bool keeps_names(struct shortcut *shortcut, size_t start)
+{
+    sqlite3_stmt *original, *reworded = prepare(shortcut, start);
+    database_prepare(shortcut->database, shortcut->wording.tokens.items[start].start, &original,
+                     NULL);
+    bool keeps = original && reworded;
+    for (int i = 0; keeps && i < sqlite3_column_count(original); i++)
+        keeps = !strcmp(sqlite3_column_name(original, i), sqlite3_column_name(reworded, i));
+    sqlite3_finalize(original);
+    sqlite3_finalize(reworded);
+    return keeps;
+}
+
 struct shortcut *shortcut_find(struct database *database, const char *sql)
 {
     struct shortcut *shortcut = memory_zeroed(1, sizeof *shortcut);
     *shortcut = (struct shortcut){database, {tokens_cut(sql)}};
     const token_list *tokens = &shortcut->wording.tokens;
     bool is_worth_trying = tokens->count <= MOST_TOKENS && !tells_rows_apart(tokens);
+    size_t start = start_of_query(tokens);
     /* From the end, so that a SELECT is reworded after those within it. */
-    for (size_t i = tokens->count; is_worth_trying && i--;) {
+    for (size_t i = tokens->count; is_worth_trying && i-- > start;) {
         if (!token_is(&tokens->items[i], "SELECT"))
             continue;
         struct select selection;
@@ -155,8 +188,8 @@ struct shortcut *shortcut_find(struct database *database, const char *sql)
             fold_selection(shortcut, &selection);
         select_free(&selection);
     }
-    if (shortcut->folds.count && (shortcut->statement = prepare(shortcut)) &&
-        has_all_columns(shortcut))
+    if (shortcut->wording.edits.count && (!start || keeps_names(shortcut, start)) &&
+        (shortcut->statement = prepare(shortcut, 0)) && has_all_columns(shortcut))
         return shortcut;
     shortcut_free(shortcut);
     return NULL;

@@ -309,7 +309,9 @@ static void parse_results(struct parser *parser)
         if (accept(parser, "*"))
             continue;
         add_part(&parser->selection->outputs, parse_expression(parser));
-        parse_alias(parser);
+        const struct token *alias = parse_alias(parser);
+        if (alias)
+            *ARRAY_ADD(&parser->selection->aliases) = alias;
     } while (accept(parser, ","));
 }
 
@@ -317,6 +319,7 @@ static void parse_origin(struct parser *parser, bool is_optional)
 {
     struct select *selection = parser->selection;
     const struct token *table = parser->at;
+    selection->from_items++;
     step(parser);
     if (token_is(table, "("))
         skip_rest(parser);
@@ -357,6 +360,19 @@ static void parse_origins(struct parser *parser)
     }
 }
 
+static void parse_ending(struct parser *parser)
+{
+    struct select *selection = parser->selection;
+    size_t before = selection->outputs.part_count;
+    parse_order(parser, &selection->outputs);
+    for (selection->first_order = selection->outputs.parts; before; before--)
+        selection->first_order = selection->first_order->next;
+    if (accept(parser, "LIMIT"))
+        do
+            add_part(&selection->limit, parse_expression(parser));
+        while (accept(parser, ", OFFSET"));
+}
+
 static bool is_nested(const token_list *tokens, const struct token *select)
 {
     int depth = 0;
@@ -394,7 +410,7 @@ bool select_parse(const token_list *tokens, const struct token *select, struct s
     /* The ORDER BY of a compound is not its last member's. */
     bool is_member = select > tokens->items && token_is(select - 1, "ALL " COMPOUND_WORDS);
     if (!is_member && accept(&parser, "ORDER"))
-        parse_order(&parser, &selection->outputs);
+        parse_ending(&parser);
     return !parser.has_failed &&
            (parser.at == parser.end || token_is(parser.at, ") ; ORDER LIMIT " COMPOUND_WORDS));
 }
@@ -406,4 +422,5 @@ void select_free(struct select *selection)
     free(selection->phrases.items);
     free(selection->origins.items);
     free(selection->shared.items);
+    free(selection->aliases.items);
 }

@@ -48,6 +48,11 @@ struct select {
     struct phrase inputs;  /* ON, the arguments of tables, and GROUP BY */
     struct phrase *where;
 
+    size_t from_items;
+    ARRAY(const struct token *) aliases; /* of the results */
+    const struct phrase *first_order;    /* of ORDER BY, or null */
+    struct phrase limit;                 /* its parts are the LIMIT and the OFFSET, in any order */
+
     ARRAY(struct phrase *) phrases;
 };
 

@@ -83,14 +83,14 @@ void table_scan_begin(struct table_scan *scan, const char *stage)
         progress_begin(stage, scan->parts);
 }
 
-bool table_scan_read(struct table_scan *scan, size_t part, struct reading *reading)
+bool table_scan_read(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch)
 {
-    if (reading->rows.wanted != scan->wanted) {
-        rows_free(&reading->rows);
-        reading->rows.wanted = scan->wanted;
+    if (rows->wanted != scan->wanted) {
+        rows_free(rows);
+        rows->wanted = scan->wanted;
     }
-    reading->rows.count = 0;
-    if (!scan->relation->table->read(scan, part, reading))
+    rows->count = 0;
+    if (!scan->relation->table->read(scan, part, rows, batch))
         return false;
     ADD_SHARED(scan->relation->parts_read, 1);
     if (!scan->is_quiet)
@@ -103,10 +103,4 @@ void table_scan_end(struct table_scan *scan)
     scan->relation->table->end(scan);
     if (!scan->is_quiet)
         progress_end();
-}
-
-void reading_free(struct reading *reading)
-{
-    rows_free(&reading->rows);
-    batch_free(&reading->batch);
 }

@@ -94,12 +94,6 @@ struct table_scan {
     void *state;
 };
 
-/* What one thread reads parts into. */
-struct reading {
-    struct rows rows;
-    struct batch batch;
-};
-
 struct table {
     const char *name, *meaning;
     const struct column *columns; /* up to one without a name */
@@ -113,10 +107,11 @@ struct table {
     void (*begin)(struct table_scan *scan);
 
     /*
-     * Fills empty rows. A row's ordinal is the same in every scan, and below WHOLE_LIMIT. Returns
-     * false, and no rows, if the table has ended before its parts have.
+     * Fills empty rows; the batch is the thread's own, to work in. A row's ordinal is the same in
+     * every scan, and below WHOLE_LIMIT. Returns false, and no rows, if the table has ended before
+     * its parts have.
      */
-    bool (*read)(struct table_scan *scan, size_t part, struct reading *reading);
+    bool (*read)(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch);
     void (*end)(struct table_scan *scan);
     bool is_serial; /* one thread of one task reads its parts in order, and it tells its progress */
 };
@@ -148,6 +143,5 @@ bool table_scan_admits_rank(const struct table_scan *scan, size_t rank, size_t r
 
 /* These call the table, and tell of the progress. */
 void table_scan_begin(struct table_scan *scan, const char *stage);
-bool table_scan_read(struct table_scan *scan, size_t part, struct reading *reading);
+bool table_scan_read(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch);
 void table_scan_end(struct table_scan *scan);
-void reading_free(struct reading *reading);

@@ -284,12 +284,15 @@ struct dependence translator_survey(const struct translator *translator,
     size_t column;
     if (phrase->form == FORM_NAME && find_column(translator, phrase, &column))
         return (struct dependence){COLUMN_BIT(column)};
-    struct dependence all = {
-        .is_foreign = phrase->form == FORM_NAME || phrase->form == FORM_SUBQUERY ||
-                      phrase->form == FORM_WINDOW || translator_is_aggregate(translator, phrase)};
+    struct dependence all = {.has_aggregate = translator_is_aggregate(translator, phrase),
+                             .has_window = phrase->form == FORM_WINDOW};
+    all.is_foreign = phrase->form == FORM_NAME || phrase->form == FORM_SUBQUERY ||
+                     all.has_aggregate || all.has_window;
     for (const struct phrase *part = phrase->parts; part; part = part->next) {
         struct dependence own = translator_survey(translator, part);
-        all = (struct dependence){all.columns | own.columns, all.is_foreign || own.is_foreign};
+        all = (struct dependence){all.columns | own.columns, all.is_foreign || own.is_foreign,
+                                  all.has_aggregate || own.has_aggregate,
+                                  all.has_window || own.has_window};
     }
     return all;
 }

@@ -14,8 +14,9 @@ struct translator {
 
 /* What an expression depends on. */
 struct dependence {
-    column_set columns; /* of the table */
-    bool is_foreign;    /* on anything else, or on more than one row */
+    column_set columns;             /* of the table */
+    bool is_foreign;                /* on anything else, or on more than one row */
+    bool has_aggregate, has_window; /* outside its subqueries */
 };
 
 struct dependence translator_survey(const struct translator *translator,

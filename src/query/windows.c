@@ -106,13 +106,15 @@ static void add_total(void *context, const struct listed_total *total)
     free(path);
 }
 
-static bool read_process(struct table_scan *scan, size_t part, struct reading *reading)
+static bool read_process(struct table_scan *scan, size_t part, struct rows *rows,
+                         struct batch *batch)
 {
+    (void)batch;
     const struct study *study = scan->relation->subject->study;
     size_t process = ((const number_list *)scan->state)->items[part];
     struct filling filling = {scan->relation, &study->ranks.items[listing_rank(study, process)],
-                              &reading->rows};
-    reading->rows.first = first_ordinal(process, listing_processes(study));
+                              rows};
+    rows->first = first_ordinal(process, listing_processes(study));
     if (scan->relation->table == &windows_table)
         listing_windows(study, process, add_window, &filling);
     else

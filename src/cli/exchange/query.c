@@ -1,10 +1,10 @@
 /* rubato query: asks anything of a recording, in SQL. */
 #include "base/memory.h"
 #include "base/progress.h"
-#include "cli/progress_bar.h"
-#include "cli/read/operand.h"
 #include "cli/exchange/query_text.h"
 #include "cli/exchange/whole.h"
+#include "cli/progress_bar.h"
+#include "cli/read/operand.h"
 #include "machine/launcher.h"
 #include "machine/mpi_team.h"
 #include "query/crew.h"
@@ -192,7 +192,11 @@ static bool answer(struct request *request, FILE *out)
     struct database *database = open_database(request);
     struct printer printer = printer_for(request, out);
     struct fault fault = {0};
-    bool done = read_query(request, &fault.error);
+    setvbuf(out, NULL, _IONBF, 0); /* so that Ctrl-C cuts no row in two */
+    /* A wrong DIR is an error even if the query reads no table. */
+    bool done = read_query(request, &fault.error) &&
+                (!request->directory || recording_is_at(request->directory) ||
+                 database_load(database, 0, &fault.error));
     struct question question = {request->text.sql, request->is_plain,
                                 request->format != PRINT_TABLE, printer_print, &printer};
     if (done && request->instead == SHOW_KEY)

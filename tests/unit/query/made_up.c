@@ -63,9 +63,10 @@ static void fill_part(size_t part, struct rows *rows)
     }
 }
 
-static bool read_part(struct table_scan *scan, size_t part, struct reading *reading)
+static bool read_part(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch)
 {
-    fill_part(((const size_t *)scan->state)[part], &reading->rows);
+    (void)batch;
+    fill_part(((const size_t *)scan->state)[part], rows);
     return true;
 }
 
@@ -91,7 +92,7 @@ static size_t folds_seen;
 
 static void count_folds(const char *line)
 {
-    folds_seen += strstr(line, "folded into") != NULL;
+    folds_seen += strstr(line, "folded into") || strstr(line, "the first rows");
 }
 
 struct database *made_up_open(void)

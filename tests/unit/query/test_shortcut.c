@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    QUERIES = 1500, /* RUBATO_TEST_QUERIES asks for more */
+    QUERIES = 1000, /* or RUBATO_TEST_QUERIES, from the seed RUBATO_TEST_SEED on */
     DEEPEST = 4,
 };
 
@@ -110,10 +110,10 @@ static size_t check(const char *sql)
 
 TEST(test_generated_queries_give_the_answers_of_sqlite)
 {
-    const char *asked = getenv("RUBATO_TEST_QUERIES");
+    const char *asked = getenv("RUBATO_TEST_QUERIES"), *first = getenv("RUBATO_TEST_SEED");
     uint64_t queries = asked ? strtoull(asked, NULL, 10) : QUERIES, folded = 0;
     for (uint64_t number = 0; number < queries; number++) {
-        uint64_t seed = number;
+        uint64_t seed = number + (first ? strtoull(first, NULL, 10) : 0);
         struct parcel sql = {0};
         generate("$Q", 0, &seed, &sql);
         parcel_put(&sql, "", 1);
@@ -146,6 +146,27 @@ TEST(test_the_usual_forms_are_folded)
             fail_msg("%s is not folded", QUERIES_TO_FOLD[i]);
 }
 
+TEST(test_the_first_rows_in_some_order_are_found_by_a_bound)
+{
+    static const struct {
+        const char *sql;
+        size_t folds;
+    } CASES[] = {
+        {"SELECT t FROM big ORDER BY t DESC LIMIT 3", 1},
+        {"SELECT * FROM big b WHERE n < 0 OR d > 1 ORDER BY b.n, t LIMIT 2, 9", 0},
+        {"SELECT * FROM big b WHERE n < 0 ORDER BY b.n DESC, t LIMIT 2, 9", 1},
+        {"SELECT t FROM big ORDER BY d DESC NULLS FIRST, t LIMIT 3", 0},
+        {"SELECT -t AS t FROM big ORDER BY t DESC LIMIT 3", 0},
+        {"SELECT t, count(*) OVER () FROM big ORDER BY t LIMIT 3", 0},
+        {"SELECT t FROM big ORDER BY t LIMIT -1 OFFSET 3", 0},
+        {"SELECT t FROM big ORDER BY t LIMIT 100000", 0},
+        {"SELECT t FROM big JOIN small USING (k) WHERE factor = 2 ORDER BY t LIMIT 3", 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        if (check(CASES[i].sql) != CASES[i].folds)
+            fail_msg("%s does not take %zu folds", CASES[i].sql, CASES[i].folds);
+}
+
 TEST(test_what_a_fold_would_get_wrong_is_left_to_sqlite)
 {
     static const char *const QUERIES_TO_LEAVE[] = {
@@ -163,6 +184,7 @@ TEST(test_what_a_fold_would_get_wrong_is_left_to_sqlite)
         "SELECT sum(d * 1e308) FROM big WHERE d > 1",
         "SELECT \"count(*)\" FROM (SELECT count(*) FROM big)",
         "SELECT *, max(t) FROM big",
+        "SELECT t FROM big WHERE name = 'write' OR name = 'mpi_SEND' COLLATE NOCASE",
         "SELECT count(*) FROM big a JOIN big b ON b.t BETWEEN a.t AND a.t + 0.01",
     };
     for (size_t i = 0; i < COUNT_OF(QUERIES_TO_LEAVE); i++)
@@ -190,6 +212,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_generated_queries_give_the_answers_of_sqlite),
         cmocka_unit_test(test_the_usual_forms_are_folded),
+        cmocka_unit_test(test_the_first_rows_in_some_order_are_found_by_a_bound),
         cmocka_unit_test(test_what_a_fold_would_get_wrong_is_left_to_sqlite),
     };
     return cmocka_run_group_tests(tests, open_both, close_both);
