@@ -1,11 +1,16 @@
 #include "query/crew.h"
 
 #include "base/hash.h"
+#include "base/memory.h"
+#include "format/newest.h"
+
+#include <stdlib.h>
 
 enum order {
     ORDER_LEAVE,
     ORDER_LOAD,
     ORDER_FOLD,
+    ORDER_ANALYSE, /* as for a report, which keeps them to the end */
 };
 
 struct gathering {
@@ -58,18 +63,27 @@ static void serve_fold(struct database *database, struct parcel *order, bool is_
     team_gather(database->team, &result, take_fold, NULL);
 }
 
+static bool serve_load(struct database *database, struct parcel *order, const struct team *analysts)
+{
+    unsigned needs = (unsigned)parcel_take_number(order);
+    free(database->directory);
+    database->directory = memory_copy_text(parcel_take_text(order));
+    struct error ignored; /* task 0 meets the same, or else does the work alone */
+    return database_load(database, needs, analysts, &ignored);
+}
+
 void crew_serve(struct database *database)
 {
     bool is_loaded = false;
-    for (enum order kind = ORDER_LOAD; kind != ORDER_LEAVE;) {
+    for (enum order kind = ORDER_LOAD; kind != ORDER_LEAVE && kind != ORDER_ANALYSE;) {
         struct parcel order = {0};
         team_broadcast(database->team, 0, &order);
         kind = (enum order)parcel_take_number(&order);
-        struct error ignored; /* task 0 meets the same, or else does the work alone */
-        if (kind == ORDER_LOAD)
-            is_loaded = database_load(database, (unsigned)parcel_take_number(&order), &ignored);
-        else if (kind == ORDER_FOLD)
+        if (kind == ORDER_FOLD)
             serve_fold(database, &order, is_loaded);
+        else if (kind != ORDER_LEAVE)
+            is_loaded =
+                serve_load(database, &order, kind == ORDER_LOAD ? &TEAM_OF_ONE : database->team);
         parcel_free(&order);
     }
 }
@@ -93,14 +107,25 @@ static bool can_be_shared(const struct table *table)
     return !table->fill && !table->is_serial;
 }
 
-bool crew_load(struct database *database, unsigned needs, struct error *error)
+bool crew_load(struct database *database, unsigned needs, bool is_last, struct error *error)
 {
-    bool is_shared = false;
+    if (!database->subject.study && !database->directory &&
+        !(database->directory = recording_newest(error)))
+        return false;
+    bool may_fold = false;
     FOR_EACH (module, &database->modules)
-        is_shared |= module->is_used && can_be_shared(module->table);
-    if (is_shared)
-        give(database->team, order_of(ORDER_LOAD, needs & NEEDS_TRACE));
-    return database_load(database, needs, error);
+        may_fold |= module->is_used && can_be_shared(module->table);
+    bool analyses = is_last && !may_fold && needs == NEEDS_ANALYSIS && !(database->known & needs);
+    if (may_fold || analyses) {
+        struct parcel order =
+            analyses ? order_of(ORDER_ANALYSE, needs) : order_of(ORDER_LOAD, needs & NEEDS_TRACE);
+        parcel_put_text(&order, database->directory);
+        give(database->team, order);
+    }
+    const struct team *analysts = analyses ? database->team : &TEAM_OF_ONE;
+    if (analyses)
+        database->team = &TEAM_OF_ONE;
+    return database_load(database, needs, analysts, error);
 }
 
 struct fold *crew_fold(struct database *database, const struct module *module,
@@ -115,6 +140,8 @@ struct fold *crew_fold(struct database *database, const struct module *module,
     struct gathering gathering = {fold_share(module->relation, recipe, 0, team->size),
                                   module->relation};
     team_gather(team, &(struct parcel){0}, take_fold, &gathering);
+    if (team->size > 1)
+        database_explain(database, "%s: read by %zu tasks", module->table->name, team->size);
     return gathering.fold;
 }
 

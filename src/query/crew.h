@@ -10,8 +10,11 @@
 /* For the other tasks. Returns when they are dismissed. */
 void crew_serve(struct database *database);
 
-/* The rest is for task 0. This is `database_load`, while the others do the same. */
-bool crew_load(struct database *database, unsigned needs, struct error *error);
+/*
+ * The rest is for task 0. This loads what a statement needs, and has the others make ready to fold;
+ * or, if the last statement leaves them nothing to fold, share its analysis.
+ */
+bool crew_load(struct database *database, unsigned needs, bool is_last, struct error *error);
 
 struct fold *crew_fold(struct database *database, const struct module *module,
                        const struct recipe *recipe);

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "format/newest.h"
 #include "query/functions.h"
 
 #include <ctype.h>
@@ -80,6 +79,7 @@ void database_close(struct database *database)
         free(module->relation);
     free(database->modules.items);
     free(database->settings.items);
+    free(database->directory);
     index_free(&database->aggregates);
     free(database);
 }
@@ -132,20 +132,18 @@ bool database_needs(const struct database *database, unsigned *needs)
     return reads;
 }
 
-bool database_load(struct database *database, unsigned needs, struct error *error)
+bool database_load(struct database *database, unsigned needs, const struct team *analysts,
+                   struct error *error)
 {
     struct subject *subject = &database->subject;
     if (!subject->study || needs & ~database->known & NEEDS_ANALYSIS) {
         unload(database);
-        char *directory =
-            database->directory ? memory_copy_text(database->directory) : recording_newest(error);
-        if (directory)
-            subject->study = study_open_for(needs & NEEDS_ANALYSIS ? STUDY_QUERY : STUDY_OUTLINE,
-                                            directory, error);
-        free(directory);
         database->owns_study = true;
-        if (!subject->study)
+        enum study_purpose purpose = analysts->rank ? STUDY_SURVEY : STUDY_QUERY;
+        if (!(subject->study = study_begin(analysts, purpose, database->directory, error)))
             return false;
+        if (needs & NEEDS_ANALYSIS)
+            study_complete(subject->study);
     }
     database->known |= needs & NEEDS_ANALYSIS;
     if (needs & NEEDS_TRACE && !subject->trace)

@@ -15,7 +15,7 @@ struct database {
     ARRAY(struct module) modules; /* one for each table */
 
     /* The caller's to set. */
-    const char *directory; /* null for the newest here */
+    char *directory; /* null for the newest here; it is the database's to free */
     const struct team *team;
     ARRAY(struct setting) settings;
     void (*explain)(const char *line); /* is told how a statement was answered; may be null */
@@ -45,8 +45,12 @@ void database_reset(struct database *database);
 /* Whether the statements prepared since then read any table, and what they need for it. */
 bool database_needs(const struct database *database, unsigned *needs);
 
-/* Opens as much of the recording as that. */
-bool database_load(struct database *database, unsigned needs, struct error *error);
+/*
+ * Opens as much of the recording as that. If `analysts` are more than one, all call this for an
+ * analysis that none has yet, and the others return when task 0 has closed its database.
+ */
+bool database_load(struct database *database, unsigned needs, const struct team *analysts,
+                   struct error *error);
 
 /* Says, a line at a time, what the tables that were read are known to lack. */
 void database_tell_gaps(const struct database *database, void (*tell)(const char *line));

@@ -258,6 +258,7 @@ static bool fold_part(struct fold *fold, size_t part, struct worker *worker)
     for (size_t i = 0; i < worker->groups.count; i++)
         merge_group(fold, group_at(&worker->groups, i), true);
     pthread_mutex_unlock(&fold->lock);
+    table_scan_advance(&fold->scan);
     return true;
 }
 

@@ -103,7 +103,7 @@ static bool answer(const struct question *question, struct database *database,
 {
     unsigned needs;
     bool reads = database_needs(database, &needs) && !sqlite3_stmt_isexplain(statement);
-    if (reads && !crew_load(database, needs, error))
+    if (reads && !crew_load(database, needs, is_last, error))
         return false;
     const char *sql = sqlite3_sql(statement);
     struct shortcut *shortcut = reads && !question->is_plain ? shortcut_find(database, sql) : NULL;

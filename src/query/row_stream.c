@@ -73,6 +73,7 @@ struct passed row_stream_next(struct row_stream *stream)
 {
     while (stream->taken < stream->wave || read_wave(stream)) {
         const struct slot *slot = &stream->slots[stream->taken++];
+        table_scan_advance(&stream->scan);
         if (slot->count)
             return (struct passed){&slot->rows, slot->passing, slot->count};
     }

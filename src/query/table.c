@@ -93,9 +93,13 @@ bool table_scan_read(struct table_scan *scan, size_t part, struct rows *rows, st
     if (!scan->relation->table->read(scan, part, rows, batch))
         return false;
     ADD_SHARED(scan->relation->parts_read, 1);
+    return true;
+}
+
+void table_scan_advance(const struct table_scan *scan)
+{
     if (!scan->is_quiet)
         progress_advance(1);
-    return true;
 }
 
 void table_scan_end(struct table_scan *scan)

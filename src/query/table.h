@@ -144,4 +144,5 @@ bool table_scan_admits_rank(const struct table_scan *scan, size_t rank, size_t r
 /* These call the table, and tell of the progress. */
 void table_scan_begin(struct table_scan *scan, const char *stage);
 bool table_scan_read(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch);
+void table_scan_advance(const struct table_scan *scan); /* when a part has been used */
 void table_scan_end(struct table_scan *scan);

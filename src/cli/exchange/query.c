@@ -170,7 +170,7 @@ static struct database *open_database(const struct request *request)
     struct database *database = database_open(TABLES, NULL, &error);
     if (!database)
         exit(command_message("%s", error.message));
-    database->directory = request->directory;
+    database->directory = request->directory ? memory_copy_text(request->directory) : NULL;
     database->team = request->team;
     database->explain = request->explains ? remark : NULL;
     FOR_EACH (setting, &request->settings)
@@ -196,7 +196,7 @@ static bool answer(struct request *request, FILE *out)
     /* A wrong DIR is an error even if the query reads no table. */
     bool done = read_query(request, &fault.error) &&
                 (!request->directory || recording_is_at(request->directory) ||
-                 database_load(database, 0, &fault.error));
+                 database_load(database, 0, &TEAM_OF_ONE, &fault.error));
     struct question question = {request->text.sql, request->is_plain,
                                 request->format != PRINT_TABLE, printer_print, &printer};
     if (done && request->instead == SHOW_KEY)
