@@ -1,6 +1,8 @@
 /* The small tables of what the analysis found. */
 #include "query/table.h"
 
+#include "analysis/wait_states.h"
+
 #define STRETCH_COLUMNS                                                                            \
     {"start_s", COLUMN_REAL, "from the start of the run"}, {"end_s", COLUMN_REAL, "likewise"},     \
         {"rank", COLUMN_INTEGER, "the first of those hit"}, {"host", COLUMN_TEXT, "of that rank"}, \
@@ -86,11 +88,46 @@ static void fill_changes(struct relation *relation, struct rows *rows)
 const struct table changes_table = {"changes", "Each slowdown with no evidence of a disturbance",
                                     CHANGE_COLUMNS, NEEDS_ANALYSIS, fill_changes};
 
+/* This takes a pass over the trace, if there is one, and may add warnings. */
+static const struct wait_states *wait_states_of(struct study *study)
+{
+    if (!study->waits)
+        wait_states_find(study);
+    return study->waits;
+}
+
+static const struct column PATH_COLUMNS[] = {
+    {"from_site", COLUMN_INTEGER, "where a computation begins; NULL for a call"},
+    {"to_site", COLUMN_INTEGER, "where it ends, or the call"},
+    {"time_s", COLUMN_REAL, "of it on the path"},
+    {"mean_s", COLUMN_REAL, "what it takes a rank on average; NULL unless the trace is whole"},
+    {"rank", COLUMN_INTEGER, "on which most of it lies"},
+    {"rank_s", COLUMN_REAL, "how much"},
+    {0},
+};
+
+static void fill_path(struct relation *relation, struct rows *rows)
+{
+    struct study *study = relation->subject->study;
+    const struct wait_states *states = wait_states_of(study);
+    if (!states)
+        return;
+    FOR_EACH (step, &states->steps)
+        ROWS_ADD(rows, cell_if(!step->is_call, (double)step->from), (double)step->to,
+                 cell_rounded(step->time_s), cell_rounded(step->mean_s),
+                 (double)study->ranks.items[step->rank].number, cell_rounded(step->rank_s));
+}
+
+const struct table critical_path_table = {"critical_path",
+                                          "The work that the end of the job hung on", PATH_COLUMNS,
+                                          NEEDS_ANALYSIS | NEEDS_TRACE, fill_path};
+
 static const struct column WARNING_COLUMNS[] = {
     {"kind", COLUMN_TEXT, "such as shared_cpu"}, {"message", COLUMN_TEXT, "in words"}, {0}};
 
 static void fill_warnings(struct relation *relation, struct rows *rows)
 {
+    wait_states_of(relation->subject->study);
     FOR_EACH (warning, &relation->subject->study->warnings)
         ROWS_ADD(rows, cell_text(relation, warning->kind), cell_text(relation, warning->message));
 }

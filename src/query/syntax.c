@@ -101,7 +101,7 @@ static void add_part(struct phrase *phrase, struct phrase *part)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): SQLite has limited the depth. */
-static struct phrase *parse_from_level(struct parser *parser, enum level level);
+static struct phrase *parse_from_level(struct parser *parser, enum level lowest);
 
 static struct phrase *parse_expression(struct parser *parser)
 {

@@ -84,6 +84,14 @@ def test_summaries_need_no_trace_and_agree_with_the_report(untraced):
     assert "run --trace" in query(untraced, "SELECT * FROM events", status=1).stderr
 
 
+def test_waits_and_the_critical_path_are_those_of_the_report(traced):
+    report = traced.report["trace"]
+    ((wait_s,),) = values(traced, "SELECT sum(wait_s) FROM waits")
+    assert wait_s == pytest.approx(sum(row["time_s"] for row in report["waits"]), abs=1e-7)
+    steps = [(step["time_s"], step["rank"]) for step in report["critical_path"]]
+    assert values(traced, "SELECT time_s, rank FROM critical_path") == steps != []
+
+
 def test_findings_are_those_of_the_report(tmp_path):
     generator = RUBATO.parents[1] / "tests" / "generate-recording"
     with started([generator, "--ranks=8", "--seconds=20", "--slow-rank=5", "job"]) as process:

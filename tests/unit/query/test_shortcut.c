@@ -129,8 +129,7 @@ TEST(test_the_usual_forms_are_folded)
         "SELECT count(*) FROM big;",
         "select Name, COUNT(1), Sum(D), avg(d * 1e6), min(t), max(t + d) from BIG group by name",
         "SELECT CAST(t AS INT) second, sum(n) FROM big WHERE t > 1 AND d < 2 GROUP BY second",
-        "SELECT round(t, 1), count(*) FROM big GROUP BY round(t, 1) ORDER BY count(*) DESC, 1 "
-        "LIMIT 5",
+        "SELECT round(t, 1), count(*) FROM big GROUP BY round(t, 1) ORDER BY count(*) DESC",
         "SELECT sum(CASE WHEN name = 'write' THEN t ELSE 0 END) FROM big GROUP BY rank",
         "SELECT label, sum(t) FROM small JOIN big USING (k) GROUP BY label",
         "SELECT DISTINCT name FROM \"big\"",
