@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -167,10 +168,10 @@ def test_a_program_without_a_helper_thread_writes_its_own_pages(build):
     assert_events_are_the_calls(recording)
 
 
-def test_a_trace_that_cannot_be_written_costs_one_message_and_not_the_report(build):
-    Path("written").symlink_to("/dev/null")
-    script = 'ulimit -f 60; "$0" run --trace -o out -- "$1" busy'
-    result = run(["sh", "-c", script, RUBATO, build("guest/process.c")])
+def test_a_trace_that_cannot_be_written_costs_one_message_and_not_the_report():
+    reads = f"file = open({__file__!r}, 'rb', 0); [file.read(1) for _ in range(300000)]"
+    script = 'ulimit -f 100; "$0" run --trace -o out -- "$1" -c "$2"'
+    result = run(["sh", "-c", script, RUBATO, sys.executable, reads])
     assert len([line for line in messages(result.stderr) if "goes on untraced" in line]) == 1
     outcome = report("out")
     assert outcome["run"]["complete"] and outcome["trace"]["lost_events"] > 0
