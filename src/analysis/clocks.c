@@ -51,14 +51,14 @@ static void add_order(const struct trace *trace, const size_t *clock_of_rank, st
     size_t from = clock_of_rank[order->before], to = clock_of_rank[order->after], number;
     if (from == to)
         return;
-    if (!index_find(&links->keys, from << 32 | to, &number)) {
-        if (links->list.count == MOST_LINKS)
-            return;
-        number = index_add(&links->keys, from << 32 | to);
-        struct link *link = ARRAY_ADD(&links->list);
-        *link = (struct link){from, to};
+    if (links->list.count == MOST_LINKS && !index_find(&links->keys, from << 32 | to, &number))
+        return;
+    if ((number = index_add(&links->keys, from << 32 | to)) >= links->list.count) {
+        struct link fresh = {from, to};
         for (size_t i = 0; i < STRETCHES; i++)
-            link->any_ns[i] = link->prompt_ns[i] = INFINITY;
+            fresh.any_ns[i] = fresh.prompt_ns[i] = INFINITY;
+        number = links->list.count;
+        *ARRAY_ADD(&links->list) = fresh;
     }
     struct link *link = &links->list.items[number];
     double delay = (double)(order->after_ns - order->before_ns), at = (double)order->before_ns;

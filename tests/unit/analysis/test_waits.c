@@ -34,7 +34,7 @@ static double meet_often(struct script *script, size_t steps, double step_s, uin
 {
     double now_s = 0, waited_s = 0;
     for (size_t step = 0; step < steps; step++) {
-        double arrivals[16], last_s = 0;
+        double arrivals[16] = {0}, last_s = 0;
         for (size_t rank = 0; rank < script->ranks; rank++)
             last_s = fmax(last_s, arrivals[rank] = now_s + step_s * random_between(&seed, 0.9, 1) +
                                                    (rank == 1) * step_s / 10);
@@ -165,7 +165,7 @@ static void receive_in_any_order(struct script *script, uint64_t *seed, uint64_t
     struct transfer_row arrivals[BATCH];
     uint64_t order[BATCH];
     for (size_t i = 0; i < BATCH; i++) {
-        size_t other = random_below(seed, i + 1);
+        size_t other = random_next(seed) % BATCH * (i + 1) / BATCH;
         order[i] = other < i ? order[other] : 0;
         order[other] = i;
     }
