@@ -23,14 +23,14 @@ enum event_scope {
 struct event_target {
     enum event_scope scope;
     pid_t task;
-    bool on_one_cpu; /* counts the task only while it is on `cpu` */
+    const bool *skipped; /* if not null, says of each event whether to leave it closed */
     int cpu;
-    bool from_exec; /* counting starts when the task next calls exec, not at once */
-    bool user_only; /* for core events that name no mode; otherwise all that is allowed */
+    bool on_one_cpu; /* counts the task only while it is on `cpu` */
+    bool from_exec;  /* counting starts when the task next calls exec, not at once */
+    bool user_only;  /* for core events that name no mode; otherwise all that is allowed */
 
     bool whole_life;     /* the calling process's faults, switches and time count from its start */
     bool without_caller; /* of the calling process, the calling thread is left out */
-    const bool *skipped; /* if not null, says of each event whether to leave it closed */
 
     /*
      * The descriptor table is the recorded program's. Descriptors are moved out of its way, and

@@ -17,7 +17,7 @@
     X(get_event_attr_info)
 
 static struct {
-#define DECLARE(name) typeof(pfm_##name) *name;
+#define DECLARE(name) typeof(pfm_##name) *(name);
     FUNCTIONS(DECLARE)
 } pfm;
 

@@ -77,6 +77,7 @@ static bool parse_name(struct parser *parser)
     return near_names_suggest(&near, parser->error);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST bounds it */
 static bool parse_factor(struct parser *parser)
 {
     char first = peek(parser);

@@ -180,6 +180,7 @@ static enum section keyword_of(const char *line, enum section section)
     return OUTSIDE;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): MOST_FILES bounds it */
 static bool read_file(struct reader *reader, const char *path);
 
 /* A file's own folder comes last, so that a processor can replace a shared part. */
@@ -250,10 +251,11 @@ static bool read_file(struct reader *reader, const char *path)
     if (!content)
         return false;
     char *rest = content + (strncmp(content, "\xef\xbb\xbf", 3) ? 0 : 3);
+    const char *line_end = strchr(content, '\n') ? "\n" : "\r";
     enum section section = OUTSIDE;
     bool read = true;
     for (size_t number = 1; rest && read && section != LONG; number++) {
-        char *line = trim(strsep(&rest, "\n"));
+        char *line = trim(strsep(&rest, line_end));
         char *origin = memory_format("%s:%zu", path, number);
         read = !*line || *line == '#' || read_line(reader, line, &section, path, origin);
         free(origin);
@@ -263,6 +265,8 @@ static bool read_file(struct reader *reader, const char *path)
     free(content);
     return read;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static bool read_list(struct group *group, const char *list, struct error *error)
 {

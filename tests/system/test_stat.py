@@ -145,7 +145,7 @@ def test_a_timeline_adds_up_to_the_total(pages):
 
 
 def test_groups_in_turn_share_the_run(pages):
-    result = stat("-g", "faults", "-g", "minor-faults", "-T", "20ms", "--", pages, 1, 1000, 200)
+    result = stat("-g", "faults", "-g", "minor-faults", "-T", "20ms", "--", pages, 1, 1000, 500)
     times = [table["total"]["time_s"] for table in result["tables"]]
     assert min(times) > 0 and sum(times) <= result["wall_s"]
     assert total(result)["faults"] + total(result, 1)["minor-faults"] <= 1000 + START

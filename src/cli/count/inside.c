@@ -99,10 +99,12 @@ static char *subject_of(const struct recorded *recorded)
     size_t size = counted && recorded->processes.items->tables.rank.count
                       ? recorded->processes.items->tables.rank.items->size
                       : 0;
-    char *subject = counted < size
-                        ? memory_format("%s on only %zu of its %zu ranks", command, counted, size)
-                    : counted > 1 ? memory_format("%s on %zu ranks", command, counted)
-                                  : memory_copy_text(command);
+    char *subject =
+        counted == 1 && size > 1 ? memory_format("%s on rank %ld alone, of %zu", command,
+                                                 recorded_rank(recorded->processes.items), size)
+        : counted < size ? memory_format("%s on only %zu of its %zu ranks", command, counted, size)
+        : counted > 1    ? memory_format("%s on %zu ranks", command, counted)
+                         : memory_copy_text(command);
     free(command);
     free(words);
     return subject;

@@ -10,7 +10,7 @@
 
 static const char NOT_ASKED[] = "the recording does not have it";
 
-static long rank_of(const struct stream *process)
+long recorded_rank(const struct stream *process)
 {
     const struct tables *tables = &process->tables;
     return tables->rank.count ? (long)tables->rank.items->rank
@@ -20,8 +20,9 @@ static long rank_of(const struct stream *process)
 static int by_rank(const void *a, const void *b)
 {
     const struct stream *one = a, *other = b;
-    return rank_of(one) != rank_of(other) ? ORDER(rank_of(one), rank_of(other))
-                                          : ORDER(other->end_ns, one->end_ns);
+    return recorded_rank(one) != recorded_rank(other)
+               ? ORDER(recorded_rank(one), recorded_rank(other))
+               : ORDER(other->end_ns, one->end_ns);
 }
 
 /*
@@ -33,13 +34,14 @@ static void keep_one_for_each_rank(struct recorded *recorded)
     struct index seen = {0};
     size_t kept = 0;
     ARRAY_SORT(&recorded->processes, by_rank);
-    bool has_ranks = recorded->processes.count &&
-                     rank_of(&recorded->processes.items[recorded->processes.count - 1]) != NOWHERE;
+    bool has_ranks =
+        recorded->processes.count &&
+        recorded_rank(&recorded->processes.items[recorded->processes.count - 1]) != NOWHERE;
     FOR_EACH (process, &recorded->processes) {
-        uint64_t key[] = {process->tables.process.items->job, (uint64_t)rank_of(process)};
+        uint64_t key[] = {process->tables.process.items->job, (uint64_t)recorded_rank(process)};
         bool speaks = recorded->study->uses_mpi
                           ? process->tables.rank.count > 0
-                          : (!has_ranks || rank_of(process) != NOWHERE) &&
+                          : (!has_ranks || recorded_rank(process) != NOWHERE) &&
                                 index_add(&seen, hash_bytes(key, sizeof key, 0)) == kept;
         if (speaks)
             recorded->processes.items[kept++] = *process;
@@ -122,7 +124,8 @@ static void add_ranks(const struct recorded *recorded, struct tally *tally)
     struct index hosts = {0};
     FOR_EACH (process, &recorded->processes) {
         const struct tables *tables = &process->tables;
-        struct place place = {NOWHERE, rank_of(process), NOWHERE, tables->process.items->host};
+        struct place place = {NOWHERE, recorded_rank(process), NOWHERE,
+                              tables->process.items->host};
         nanoseconds time = tables->process_count.items[tables->process_count.count - 1].time_ns;
         struct cell *cells = tally_add_column(tally, place, (double)time * 1e-9)->events;
         bool has_host = starts_host(&hosts, place.host);

@@ -15,6 +15,9 @@ struct recorded {
 /* Needs closing after a failure too. */
 bool recorded_open(struct recorded *recorded, const char *directory, struct error *error);
 
+/* NOWHERE for a process that no launcher started. */
+long recorded_rank(const struct stream *process);
+
 /* A tally for each group, with a column for each rank. */
 void recorded_ranks(const struct recorded *recorded, tally_list *tallies);
 

@@ -208,7 +208,8 @@ static bool check_events(const struct request *request, struct shelf shelf, stru
     for (size_t i = 0; i < group->events.count; i++) {
         struct group_event *event = &group->events.items[i];
         if (event->unknown && group->is_list && !is_elsewhere) {
-            bool may_be_group = group->events.count == 1 && !strpbrk(event->name, ":/");
+            bool may_be_group = group->events.count == 1 && !strpbrk(event->name, ":/") &&
+                                strncmp(event->name, "PAPI_", 5) != 0;
             error_set(error, "%s `%.200s`: %s",
                       may_be_group ? "there is no group or event" : "event", event->name,
                       event->unknown);

@@ -3,9 +3,8 @@
 
 #include "base/memory.h"
 
+#include "query/cells.h"
 #include "views/json_values.h"
-
-#include <string.h>
 
 static json_t *number_or_null(long number)
 {
@@ -91,17 +90,14 @@ void tally_print_csv_heading(FILE *out)
     fputs("end_s,group,region,place,host,kind,name,value,unit,scaled,missing\n", out);
 }
 
-/* A spreadsheet would run a text that starts like a formula, unless an apostrophe leads it. */
-static void csv_put_text(const char *text, FILE *out)
+static void put_text(const char *text, FILE *out)
 {
-    char *printable = text_printable(text);
-    bool is_quoted = strpbrk(printable, ",\"");
-    fputs(is_quoted ? "\"" : "", out);
-    fputs(*printable && strchr("=+-@", *printable) ? "'" : "", out);
-    for (const char *letter = printable; *letter; letter++)
-        fprintf(out, *letter == '"' ? "\"%c" : "%c", *letter);
-    fputs(is_quoted ? "\"" : "", out);
-    free(printable);
+    struct parcel field = {0};
+    if (text && *text) {
+        cell_put_csv_text(&field, text, true);
+        fwrite(field.bytes, 1, field.size, out);
+    }
+    parcel_free(&field);
 }
 
 static void print_row(const struct tally *tally, const struct column *column, const char *kind,
@@ -114,13 +110,13 @@ static void print_row(const struct tally *tally, const struct column *column, co
                             column->place.host, kind,          name};
     for (size_t i = 0; i < COUNT_OF(before); i++) {
         fputc(',', out);
-        csv_put_text(before[i] ? before[i] : "", out);
+        put_text(before[i], out);
     }
     fprintf(out, isnan(cell.value) ? "," : ",%.15g", cell.value);
     fputc(',', out);
-    csv_put_text(cell.unit, out);
+    put_text(cell.unit, out);
     fprintf(out, ",%d,", cell.scaled);
-    csv_put_text(why_missing(&cell) ? why_missing(&cell) : "", out);
+    put_text(why_missing(&cell), out);
     fputc('\n', out);
 }
 

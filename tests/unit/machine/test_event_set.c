@@ -26,6 +26,7 @@ static struct kernel {
     } events[32];
 } kernel;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 long syscall(long number, ...)
 {
     assert_int_equal(number, SYS_perf_event_open);

@@ -69,6 +69,7 @@ TEST(test_a_fault_is_named)
 }
 
 /* Returns the text, and the value as C computes it. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static char *random_formula(uint64_t *seed, unsigned depth, double *value)
 {
     size_t choice = depth ? random_below(seed, 5) : 0;
