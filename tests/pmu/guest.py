@@ -7,16 +7,20 @@ build/pmu.
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 import zlib
 from pathlib import Path
 
-from harness import BUILD, Recording, run
+from harness import BUILD, ROOT, Recording, run
 
 PMU_BUILD = BUILD / "pmu"
 SOURCES = Path(__file__).resolve().parent / "programs"
 PROGRAMS = PMU_BUILD / "programs"
+PEERS = PMU_BUILD / "peers"
+PERF = PEERS / "usr/bin/perf"
+MACHINE_LAYER = f"-I{ROOT}/src", PMU_BUILD / "arm64/libmachine.a", PMU_BUILD / "arm64/libbase.a"
 GCC = ("aarch64-linux-gnu-gcc",)
 CLANG = ("clang", "--target=aarch64-linux-gnu")
 
@@ -50,15 +54,30 @@ def program(source, *flags, compiler=GCC):
     return compiled(source, *flags, stand_in_mpi(), compiler=compiler)
 
 
-def pack(executable, folder):
+def peer_libraries(names):
+    """These libraries of the peers, and those that they need, by their place in the guest."""
+    found, names = {}, list(names)
+    while names:
+        if f"lib/{(name := names.pop())}" not in found:
+            found[f"lib/{name}"] = next(PEERS.rglob(name))
+            names += needed(found[f"lib/{name}"])
+    return found
+
+
+def needed(binary):
+    return re.findall(r"NEEDED.*\[(.*)\]", run(["readelf", "--dynamic", binary]).stdout)
+
+
+def pack(executable, folder, others, libraries):
     """An initramfs. The program has the same path as here, so that the report finds its lines."""
     files = {
         "init": compiled("init.c"),
         "rubato/bin/rubato": PMU_BUILD / "arm64/bin/rubato",
         "rubato/lib/librubato.so": PMU_BUILD / "arm64/lib/librubato.so",
         "lib/libmpi.so": stand_in_mpi(),
-        executable.relative_to("/"): executable,
     }
+    files |= {each.relative_to("/"): each for each in (executable, *others)}
+    files |= peer_libraries([*libraries, *(needed(PERF) if PERF == executable else [])])
     for name in "ld-linux-aarch64.so.1", "libc.so.6", "libm.so.6":
         files[f"lib/{name}"] = run([*GCC, f"-print-file-name={name}"]).stdout.strip()
     root = folder / "root"
@@ -79,17 +98,22 @@ def pack(executable, folder):
     return archive
 
 
-def record(folder, executable, *arguments, cpu=PLAIN_CPU, neighbour=False, **sysctls):
+def record(
+    folder, executable, *arguments, cpu=PLAIN_CPU, neighbour=False, env=(), libraries=(), **sysctls
+):
     """Boots, runs `rubato run -- EXECUTABLE ARGUMENTS`, and returns the Recording in `folder`.
 
-    Further keywords are settings under /proc/sys/kernel. Fails unless the program exits with 0.
+    `env` has words NAME=VALUE, and arguments that are paths are copied in. Further keywords are
+    settings under /proc/sys/kernel. Fails unless the program exits with 0.
     """
     settings = {"perf_event_paranoid": 2} | sysctls
     words = ["console=ttyAMA0", "loglevel=1", "panic=-1", "cryptomgr.notests"]
     words += [f"sysctl.kernel.{name}={value}" for name, value in settings.items()]
     words += ["NEIGHBOUR=1"] if neighbour else []
-    words += ["--", f'"{executable}"', *map(str, arguments)]
-    archive = pack(executable, folder)
+    words += [*env, "--", f'"{executable}"', *map(str, arguments)]
+    archive = pack(
+        executable, folder, [each for each in arguments if isinstance(each, Path)], libraries
+    )
     console = run(
         ["qemu-system-aarch64", "-M", "virt", "-cpu", cpu, "-m", "256"]
         + ["-icount", f"shift={SHIFT},sleep=off", "-rtc", "clock=vm", "-no-reboot"]

@@ -1,6 +1,7 @@
 /*
  * The guest's first process. It runs its arguments under `rubato run` as an ordinary user, prints
  * every file that this leaves as a line of "file PATH HEX", and turns the machine off.
+ * With BARE set, it runs them without `rubato run`.
  * With NEIGHBOUR set, a process called "hog" is busy during the run's stretch.
  */
 #include "stretch.h"
@@ -49,7 +50,8 @@ static void become_run(int count, char **command)
     must(dup2(creat("stdout", 0644), STDOUT_FILENO) >= 0, "stdout");
     must(dup2(creat("stderr", 0644), STDERR_FILENO) >= 0, "stderr");
     closefrom(STDERR_FILENO + 1);
-    must(execv(words[0], (char **)words) == 0, words[0]);
+    const char **chosen = getenv("BARE") ? words + 5 : words;
+    must(execv(chosen[0], (char **)chosen) == 0, chosen[0]);
 }
 
 static int print_file(const char *path, const struct stat *status, int kind)
