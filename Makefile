@@ -6,6 +6,7 @@ export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps test test-causes test-pmu fuzz lint format demo benchmark accuracy clean
+.PHONY: benchmark-stat
 .PHONY: benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange
 
 all:
@@ -85,6 +86,11 @@ benchmark-sampling:
 
 # For example: make benchmark-kernels ARGS='stream triad --levels memory'
 .PHONY: benchmark-kernels
+benchmark-stat:
+	scripts/install-packages build benchmark
+	$(MAKE) all
+	$(PYTHON) benchmarks/stat_cost.py $(ARGS)
+
 benchmark-kernels:
 	scripts/install-packages build benchmark
 	$(MAKE) all
