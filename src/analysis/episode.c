@@ -61,7 +61,15 @@ static void grow(struct workings *workings, size_t track, enum cause cause)
 
 void episodes_grow(struct study *study)
 {
-    for (size_t track = 0; track < study->workings->tracks.count; track++)
+    struct workings *workings = study->workings;
+    for (size_t track = 0; track < workings->tracks.count; track++) {
+        const struct cell *cells = workings->tracks.items[track].cells;
+        int occurs[CAUSES] = {0};
+        for (size_t column = 0; column < workings->grid.columns; column++)
+            for (enum cause cause = 0; cause < CAUSES; cause++)
+                occurs[cause] |= cells[column].held[cause] > 0;
         for (enum cause cause = 0; cause < CAUSES; cause++)
-            grow(study->workings, track, cause);
+            if (occurs[cause])
+                grow(workings, track, cause);
+    }
 }

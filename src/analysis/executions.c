@@ -12,6 +12,7 @@ enum {
 struct logger {
     struct execution_log *log;
     const struct member *member;
+    const struct grid *grid;
     double room_s;
 
     /* Quicker than the member's index, by the low bits of the id. */
@@ -51,6 +52,7 @@ static void add_span(struct logger *logger, nanoseconds start_ns, uint64_t lengt
     /* Each row is spread over the columns that it spans, so made-up ones could take for ever. */
     logger->room_s -= (span.when.end - start) * (double)(list.count - span.first);
     span.end = list.count = logger->room_s >= 0 ? list.count : span.first;
+    span.columns = grid_columns(logger->grid, span.when);
     if (span.end > span.first)
         *ARRAY_ADD(&log->spans) = span;
     log->executions = list;
@@ -79,7 +81,7 @@ static void add_outlier(struct logger *logger, const struct outlier_row *row)
 void executions_take(struct execution_log *log, const struct study *study,
                      const struct member *member, struct blocks *blocks)
 {
-    struct logger logger = {log, member,
+    struct logger logger = {log, member, &study->workings->grid,
                             MOST_AT_ONCE * (double)member->lanes.count * (study->wall_s + 1)};
     log->spans.count = log->executions.count = 0;
     struct tables *tables = &log->scratch.tables;

@@ -54,28 +54,29 @@ static bool only_waits(const struct cell *cell, double width_s)
 static void add_cell(struct budget *budget, const struct track *track, const struct cell *cell,
                      double width_s)
 {
+    double held = cell_held(cell);
     double slowed =
         cell->held[CAUSE_SLOW_CPU] + cell->held[CAUSE_SLOW_MEMORY] + cell->held[CAUSE_IO];
-    double off_cpu = cell_held(cell) - slowed - cell->held[CAUSE_NETWORK];
+    double off_cpu = held - slowed - cell->held[CAUSE_NETWORK];
 
     /* Other threads than the first sleep in calls that are not tapped, and that is no work. */
-    double computing =
-        track->is_first ? cell->computing : fminf(cell->computing, cell->running + (float)off_cpu);
+    double computing = track->is_first ? cell->computing
+                                       : smaller(cell->computing, cell->running + (float)off_cpu);
     double working = computing + cell->io;
 
     /* Time off the CPU falls on work and on spinning alike, but not on a sleeping wait. */
-    double awake = fmin(working + cell->waiting, fmax(working, cell->running + off_cpu));
-    double held_at_work = fmin(working, slowed + (awake > 0 ? off_cpu * working / awake : 0));
+    double awake = smaller(working + cell->waiting, larger(working, cell->running + off_cpu));
+    double held_at_work = smaller(working, slowed + (awake > 0 ? off_cpu * working / awake : 0));
 
     budget->work += working - held_at_work;
-    budget->held += only_waits(cell, width_s) ? 0 : cell_held(cell);
+    budget->held += only_waits(cell, width_s) ? 0 : held;
     budget->held_at_work += held_at_work;
     budget->idle += width_s - working;
     budget->usual_idle += cell->waits.quiet;
     budget->strange += cell->strange_waits;
     budget->brief += cell->waiting - cell->waits.actual - cell->strange_waits;
     budget->spinning +=
-        awake > 0 ? fmin(cell->waiting, awake - working) * (1 - off_cpu / awake) : 0;
+        awake > 0 ? smaller(cell->waiting, awake - working) * (1 - off_cpu / awake) : 0;
 }
 
 static struct budget budget_of(const struct grid *grid, const struct track *track,
@@ -87,8 +88,8 @@ static struct budget budget_of(const struct grid *grid, const struct track *trac
 
     /* More than this is a polling loop, or a wait that never ended. */
     double length = (double)(columns.end - columns.first) * grid->width_s;
-    budget.usual_idle += fmax(0, fmin(budget.brief, BRIEF_WAITS * length));
-    budget.strange += fmax(0, budget.brief - BRIEF_WAITS * length);
+    budget.usual_idle += larger(0, smaller(budget.brief, BRIEF_WAITS * length));
+    budget.strange += larger(0, budget.brief - BRIEF_WAITS * length);
     return budget;
 }
 
@@ -124,17 +125,27 @@ static size_t end_of_epoch(const struct workings *workings, size_t first)
     return end;
 }
 
+/* Fills in a budget for each track, and returns the work of the busiest. */
+static double draw_up_budgets(const struct workings *workings, struct columns columns,
+                              struct budget *budgets)
+{
+    double busiest = 0;
+    for (size_t i = 0; i < workings->tracks.count; i++) {
+        budgets[i] = budget_of(&workings->grid, &workings->tracks.items[i], columns);
+        busiest = larger(budgets[i].work, busiest);
+    }
+    return busiest;
+}
+
 static double loss_in_epoch(const struct workings *workings, struct columns columns,
-                            struct budget *budgets)
+                            const struct budget *budgets, double busiest)
 {
     size_t count = workings->tracks.count;
     double length = (double)(columns.end - columns.first) * workings->grid.width_s;
-    double held = 0, held_at_work = 0, busiest = 0;
+    double held = 0, held_at_work = 0;
     for (size_t i = 0; i < count; i++) {
-        budgets[i] = budget_of(&workings->grid, &workings->tracks.items[i], columns);
         held += budgets[i].held;
         held_at_work += budgets[i].held_at_work;
-        busiest = fmax(busiest, budgets[i].work);
     }
     if (held <= 0)
         return 0;
@@ -163,15 +174,13 @@ static double loss_in_epoch(const struct workings *workings, struct columns colu
 /* A thread with less work than the busiest can be held up by the difference at no cost. */
 static double guilt_of(const struct budget *budget, double busiest)
 {
-    return fmax(budget->held - (busiest - budget->work), LEAST_GUILT * budget->held);
+    return larger(budget->held - (busiest - budget->work), LEAST_GUILT * budget->held);
 }
 
 static void share_out(struct workings *workings, struct columns columns,
-                      const struct budget *budgets, double lost_s)
+                      const struct budget *budgets, double busiest, double lost_s)
 {
-    double busiest = 0, guilt = 0;
-    for (size_t i = 0; i < workings->tracks.count; i++)
-        busiest = fmax(busiest, budgets[i].work);
+    double guilt = 0;
     for (size_t i = 0; i < workings->tracks.count; i++)
         guilt += guilt_of(&budgets[i], busiest);
     for (size_t i = 0; i < workings->tracks.count; i++) {
@@ -187,15 +196,13 @@ static void share_out(struct workings *workings, struct columns columns,
 /* Faint noise is in the others' usual waits too, so only the slack over the whole run prices it. */
 static void charge_faint(struct workings *workings, struct budget *budgets)
 {
-    struct columns all = {0, workings->grid.columns};
-    double busiest = 0, most = 0, sum = 0;
-    for (size_t i = 0; i < workings->tracks.count; i++) {
-        budgets[i] = budget_of(&workings->grid, &workings->tracks.items[i], all);
-        busiest = fmax(busiest, budgets[i].work);
-    }
+    double busiest = NAN, most = 0, sum = 0;
     FOR_EACH (episode, &workings->episodes) {
         if (!episode->is_faint)
             continue;
+        if (isnan(busiest))
+            busiest =
+                draw_up_budgets(workings, (struct columns){0, workings->grid.columns}, budgets);
         episode->lost_s = fmax(0, episode->held_s - (busiest - budgets[episode->track].work));
         most = fmax(most, episode->lost_s);
         sum += episode->lost_s;
@@ -211,9 +218,10 @@ void losses_estimate(struct study *study)
     for (struct columns epoch = {0}; epoch.first < workings->grid.columns;
          epoch.first = epoch.end) {
         epoch.end = end_of_epoch(workings, epoch.first);
-        double lost_s = loss_in_epoch(workings, epoch, budgets);
+        double busiest = draw_up_budgets(workings, epoch, budgets);
+        double lost_s = loss_in_epoch(workings, epoch, budgets, busiest);
         if (lost_s > 0)
-            share_out(workings, epoch, budgets, lost_s);
+            share_out(workings, epoch, budgets, busiest, lost_s);
     }
     FOR_EACH (episode, &workings->episodes) {
         const struct cell *cells = workings->tracks.items[episode->track].cells;

@@ -35,20 +35,19 @@ static bool is_wait(const struct group *group)
 
 /* What share of a span was disturbed anywhere in the job, and held up in this thread. */
 static void weigh_span(const struct workings *workings, const struct track *track,
-                       struct interval when, double *disturbed, double *held)
+                       const struct span *span, double *disturbed, double *held)
 {
     const struct grid *grid = &workings->grid;
-    struct columns columns = grid_columns(grid, when);
     *disturbed = *held = 0;
-    for (size_t column = columns.first; column < columns.end; column++) {
-        double share = grid_share(grid, column, when);
+    for (size_t column = span->columns.first; column < span->columns.end; column++) {
+        double share = grid_share(grid, column, span->when);
         *disturbed += workings->disturbed[column] ? share : 0;
         *held += share * smaller(1, cell_held(&track->cells[column]) / grid->width_s);
     }
 }
 
-static void testify(struct witness *witness, const struct executions *executions, bool quiet,
-                    double held)
+static inline void testify(struct witness *witness, const struct executions *executions, bool quiet,
+                           double held)
 {
     double mean = executions->time_s / executions->count;
     samples_add(quiet ? &witness->quiet : &witness->deflated, mean * (quiet ? 1 : 1 - held),
@@ -118,7 +117,7 @@ static void find_references(struct workings *workings, const struct member *memb
             const struct executions *executions = &log->executions.items[i];
             size_t lane = executions->fragment->track - member->first_track;
             if (lane != weighed)
-                weigh_span(workings, &tracks[weighed = lane], span->when, &disturbed, &held);
+                weigh_span(workings, &tracks[weighed = lane], span, &disturbed, &held);
             const struct group *group = &tracks[lane].groups.items[executions->fragment->group];
             bool quiet = is_wait(group) ? disturbed <= QUIET : held <= QUIET * QUIET;
             testify(&witnesses[lane][executions->fragment->group], executions, quiet, held);
@@ -182,8 +181,7 @@ static void add_counts(const struct workings *workings, const struct executions 
 static void fill_cells(struct workings *workings, const struct execution_log *log)
 {
     FOR_EACH (span, &log->spans) {
-        struct columns columns = grid_columns(&workings->grid, span->when);
-        for (size_t column = columns.first; column < columns.end; column++) {
+        for (size_t column = span->columns.first; column < span->columns.end; column++) {
             double share = grid_share(&workings->grid, column, span->when);
             for (size_t i = span->first; share > 0 && i < span->end; i++) {
                 const struct executions *executions = &log->executions.items[i];

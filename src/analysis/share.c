@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Cells lie and travel in parcels this large, which the allocator gives back one by one. */
+static const size_t PARCEL_BYTES = 32 << 20;
+
 /* Only a renamed or copied file gives a host two. If they fell to two tasks, task 0 does it all. */
 void shares_deal(struct study *study)
 {
@@ -55,32 +58,32 @@ void share_sweep(struct study *study, const char *what, table_set wanted, member
     free(sweep.members.items);
 }
 
-static size_t task_of(const struct workings *workings, const struct track *track)
+/* A task's tracks fill its parcels in order. Another task's parcels are received, not made. */
+static void place_cells(struct workings *workings, size_t task)
 {
-    return workings->members.items[track->member].task;
-}
-
-/* A task's cells are one parcel, which travels as it is. */
-static void adopt_cells(struct workings *workings, size_t task, struct parcel parcel)
-{
-    struct cell *next = (struct cell *)parcel.bytes;
+    size_t track_bytes = workings->grid.columns * sizeof(struct cell), left = 0;
+    FOR_EACH (member, &workings->members)
+        left += member->task == task ? member->lanes.count : 0;
+    struct parcel *parcel = NULL;
     FOR_EACH (track, &workings->tracks) {
-        if (task_of(workings, track) != task)
+        if (workings->members.items[track->member].task != task)
             continue;
-        track->cells = next;
-        next += workings->grid.columns;
+        if (!parcel || parcel->taken == parcel->size) {
+            parcel = ARRAY_ADD(&workings->cell_parcels);
+            if (task == workings->team->rank)
+                parcel_extend(parcel, lesser(left, PARCEL_BYTES / track_bytes + 1) * track_bytes);
+            else
+                *parcel = workings->team->receive(task);
+        }
+        track->cells = (struct cell *)(parcel->bytes + parcel->taken);
+        parcel->taken += track_bytes;
+        left--;
     }
-    *ARRAY_ADD(&workings->cell_parcels) = parcel;
 }
 
 void share_make_cells(struct workings *workings)
 {
-    size_t tracks = 0;
-    FOR_EACH (track, &workings->tracks)
-        tracks += task_of(workings, track) == workings->team->rank;
-    struct parcel parcel = {0};
-    parcel_extend(&parcel, tracks * workings->grid.columns * sizeof(struct cell));
-    adopt_cells(workings, workings->team->rank, parcel);
+    place_cells(workings, workings->team->rank);
 }
 
 static void take_disturbed(void *context, size_t from, struct parcel *parcel)
@@ -180,15 +183,18 @@ void shares_gather(struct study *study)
         struct parcel parcel = {0};
         carry_share(&(struct transport){study, &parcel}, team->rank);
         team->send(0, &parcel);
-        team->send(0, workings->cell_parcels.items);
         parcel_free(&parcel);
+        FOR_EACH (cells, &workings->cell_parcels) {
+            team->send(0, cells);
+            parcel_free(cells);
+        }
         workings->has_retired = true;
     }
     for (size_t task = 1; !team->rank && task < team->size; task++) {
         struct parcel parcel = team->receive(task);
         carry_share(&(struct transport){study, &parcel, true}, task);
         parcel_free(&parcel);
-        adopt_cells(workings, task, team->receive(task));
+        place_cells(workings, task);
     }
     recording_hand_over(workings->recording);
 }

@@ -41,11 +41,11 @@ static const double COUNTED_SHARE = 0.1;
 static const double COUNTED_SAMPLE = 30;
 
 /* The cell's comparison, as if the thread had never been off its CPU. */
-static struct comparison on_cpu(const struct cell *cell, struct comparison comparison)
+static inline struct comparison on_cpu(const struct cell *cell, struct comparison comparison)
 {
     double busy = cell->computing + cell->waiting + cell->io;
-    double off = fmax(cell_held(cell), cell->queued);
-    comparison.actual *= busy > 0 ? (float)fmax(0, 1 - off / busy) : 1;
+    double off = larger(cell_held(cell), cell->queued);
+    comparison.actual *= busy > 0 ? (float)larger(1 - off / busy, 0) : 1;
 
     /* Much time off the CPU falls unevenly on fragments, and leaves caches cold. */
     return off > 0.15 * busy ? (struct comparison){0} : comparison;

@@ -50,7 +50,7 @@ static void split_time(struct study *study)
         const struct member *member = &study->workings->members.items[track->member];
         for (size_t column = 0; column < study->workings->grid.columns; column++) {
             const struct cell *cell = &track->cells[column];
-            awake += fmax(cell->queued, cell_held(cell));
+            awake += larger(cell->queued, cell_held(cell));
             bool ready =
                 grid_interval(&study->workings->grid, column, column + 1).end > member->ready_s;
             track->time.asleep += track->is_first && ready ? cell->asleep : 0;

@@ -2,6 +2,7 @@
 #include "analysis/company.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -103,14 +104,29 @@ static void judge_stretches(const struct workings *workings, struct track *track
     }
 }
 
-static void judge_files(const struct workings *workings, struct track *track)
+/* Smoothing cannot make slow what is slow in no column. */
+static bool is_ever_slow(const struct grid *grid, const struct track *track)
 {
+    for (const struct cell *cell = track->cells; cell < track->cells + grid->columns; cell++)
+        for (size_t i = 0; i < COUNT_OF(SLOW_IO); i++)
+            if (cell->file_io.actual > SLOW_IO[i].factor * cell->file_io.quiet)
+                return true;
+    return false;
+}
+
+static void judge_files(void *context, size_t number, size_t worker)
+{
+    (void)worker;
+    const struct workings *workings = context;
+    struct track *track = &workings->tracks.items[number];
     const struct grid *grid = &workings->grid;
+    if (!is_ever_slow(grid, track))
+        return;
     struct sum *sums = memory_zeroed(grid->columns + 1, sizeof *sums);
     for (size_t column = 0; column < grid->columns; column++)
         sums[column + 1] = (struct sum){sums[column].actual + track->cells[column].file_io.actual,
                                         sums[column].quiet + track->cells[column].file_io.quiet};
-    for (size_t i = 0; sums[grid->columns].actual > 0 && i < COUNT_OF(SLOW_IO); i++)
+    for (size_t i = 0; i < COUNT_OF(SLOW_IO); i++)
         judge_stretches(workings, track, sums, &SLOW_IO[i]);
     free(sums);
 }
@@ -142,8 +158,7 @@ static bool all_wait_longer(const struct workings *workings, size_t column)
 void transfers_judge(struct study *study)
 {
     struct workings *workings = study->workings;
-    FOR_EACH (track, &workings->tracks)
-        judge_files(workings, track);
+    parallel_for(workings->tracks.count, judge_files, workings);
 
     /* A rank that was not recorded could be the one that all wait for. */
     if (study->hosts.count < 2 || workings->missing_ranks)
