@@ -358,6 +358,9 @@ static void read_member(struct catalogue *catalogue, struct member *member)
     read_ending(study, &numbering, &stream);
     zones_read(study, member, &stream.tables);
 
+    ARRAY_TRIM(&member->fragments);
+    for (size_t track = member->first_track; track < study->workings->tracks.count; track++)
+        ARRAY_TRIM(&study->workings->tracks.items[track].groups);
     index_free(&numbering.modules);
     index_free(&numbering.sites);
     index_free(&numbering.groups);

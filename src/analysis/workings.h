@@ -48,11 +48,11 @@ struct group {
     uint64_t key; /* equal for the same work in other threads */
     size_t from, to;
     size_t parent; /* for a class of instructions, the whole computation's group; else itself */
-    bool computation;
     enum call_kind kind; /* of `to` */
-    bool is_counted;     /* a class of instructions */
-    bool is_edge;        /* before MPI_Init, after MPI_Finalize, or no work of the program's */
-    bool is_erratic;     /* its executions do not do the same work */
+    bool computation;
+    bool is_counted; /* a class of instructions */
+    bool is_edge;    /* before MPI_Init, after MPI_Finalize, or no work of the program's */
+    bool is_erratic; /* its executions do not do the same work */
     uint64_t count, bytes;
     double time_s;
     double quiet_s, quiet_cycles; /* of one execution; NaN if it cannot be judged */

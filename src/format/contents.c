@@ -206,8 +206,10 @@ static void sort_file(void *context, size_t item, size_t worker)
     }
     for (size_t kind = 0; kind < KINDS; kind++) {
         index_free(&sorter.numbers[kind]);
-        FOR_EACH (writer, &sorting->writers[kind])
+        FOR_EACH (writer, &sorting->writers[kind]) {
             digest_settle(&writer->digest);
+            ARRAY_TRIM(&writer->places);
+        }
     }
     tables_free(&sorter.scratch);
 }

@@ -103,6 +103,7 @@ void digest_settle(struct digest *digest)
 {
     if (digest->tidy_size)
         tidy(digest);
+    ARRAY_TRIM(&digest->totals);
     index_free(&digest->fragments);
 }
 

@@ -16,9 +16,9 @@
 #include <unistd.h>
 
 enum {
-    BATCHES_BYTES = 128 << 20, /* of all workers together */
-    BATCHES_A_WORKER = 4,      /* at least, so that all end at about the same time */
-    READ_PER_WANTED = 3,       /* bytes that one read may bring in for each that is wanted */
+    BATCHES_BYTES = 64 << 20, /* of all workers together */
+    BATCHES_A_WORKER = 4,     /* at least, so that all end at about the same time */
+    READ_PER_WANTED = 2,      /* bytes that one read may bring in for each that is wanted */
     PREFETCHED_BYTES = 1024,
     CACHE_LINE = 64,
 };
