@@ -16,6 +16,7 @@ typedef ARRAY(struct executions) execution_list;
 struct span {
     struct interval when;
     size_t first, end;
+    struct columns columns; /* that it meets */
 };
 
 /* A zeroed log is empty. */

@@ -60,7 +60,7 @@ void listing_totals(const struct study *study, size_t process,
 {
     const struct member *member = &study->workings->members.items[process];
     struct stream stream;
-    recording_read_process(study->workings->recording, member->writer, EXTENT_NO_WINDOWS, &stream);
+    recording_read_digest(study->workings->recording, member->writer, &stream);
     uint64_t *peers = memory_zeroed(member->fragments.count, sizeof *peers);
     size_t number;
     FOR_EACH (row, &stream.tables.fragment)

@@ -18,6 +18,11 @@
          array_grow((array)->items, (array)->count, &(array)->capacity, sizeof *(array)->items), \
      &(array)->items[(array)->count++])
 
+/* Gives back the room that no item uses. The items may move. */
+#define ARRAY_TRIM(array) \
+    ((array)->items =     \
+         array_trim((array)->items, (array)->count, &(array)->capacity, sizeof *(array)->items))
+
 #define ARRAY_SORT(array, compare) \
     array_sort((array)->items, (array)->count, sizeof *(array)->items, compare)
 
@@ -39,4 +44,5 @@ static inline void *array_grow(void *items, size_t count, size_t *capacity, size
     return items;
 }
 
+void *array_trim(void *items, size_t count, size_t *capacity, size_t size);
 void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -4,12 +4,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-void samples_add(sample_list *samples, double value, double weight)
-{
-    if (weight > 0 && isfinite(value))
-        *ARRAY_ADD(samples) = (struct sample){value, weight};
-}
-
 static int by_value(const void *a, const void *b)
 {
     return ORDER(((const struct sample *)a)->value, ((const struct sample *)b)->value);
@@ -46,6 +40,27 @@ static struct parts partition(struct sample *items, size_t count, double pivot)
     return parts;
 }
 
+/*
+ * Among many samples, a value a little nearer the middle than the one with that share below it. So
+ * two rounds usually leave only the few samples around that one.
+ */
+static double choose_pivot(const struct sample *items, size_t count, double share)
+{
+    enum {
+        POLLED = 31,
+        MARGIN = 2,
+        MANY = 1024
+    };
+    if (count < MANY || !(share >= 0 && share <= 1))
+        return items[count / 2].value;
+    struct sample polled[POLLED];
+    for (size_t i = 0; i < POLLED; i++)
+        polled[i] = items[i * (count / POLLED)];
+    qsort(polled, POLLED, sizeof *polled, by_value);
+    size_t place = (size_t)(share * (POLLED - 1));
+    return polled[share < 0.5 ? place + MARGIN : place - MARGIN].value;
+}
+
 /* Quickselect, which sorts what is left if its pivots keep being poor. */
 double samples_quantile(sample_list *samples, double share)
 {
@@ -54,22 +69,24 @@ double samples_quantile(sample_list *samples, double share)
     };
     struct sample *items = samples->items;
     size_t count = samples->count;
-    double wanted = 0;
+    double weight = 0; /* of those that are left */
     FOR_EACH (sample, samples)
-        wanted += sample->weight;
-    wanted *= share;
+        weight += sample->weight;
+    double wanted = weight * share;
     for (int round = 0; count; round++) {
         if (round >= MOST_ROUNDS)
             qsort(items, count, sizeof *items, by_value);
-        double pivot = items[count / 2].value;
+        double pivot = choose_pivot(items, count, wanted / weight);
         struct parts parts = partition(items, count, pivot);
         size_t passed = parts.less + parts.equal;
         if (parts.less && parts.less_weight >= wanted) {
             count = parts.less;
+            weight = parts.less_weight;
         } else if (parts.less_weight + parts.equal_weight >= wanted || passed == count) {
             return pivot;
         } else {
             wanted -= parts.less_weight + parts.equal_weight;
+            weight -= parts.less_weight + parts.equal_weight;
             items += passed;
             count -= passed;
         }

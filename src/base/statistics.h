@@ -10,7 +10,11 @@ struct sample {
 typedef ARRAY(struct sample) sample_list;
 
 /* Adds a sample, unless it has no weight. */
-void samples_add(sample_list *samples, double value, double weight);
+static inline void samples_add(sample_list *samples, double value, double weight)
+{
+    if (weight > 0 && __builtin_isfinite(value))
+        *ARRAY_ADD(samples) = (struct sample){value, weight};
+}
 
 /* The smallest value with that share of the weight at or below it; NaN if none. Reorders them. */
 double samples_quantile(sample_list *samples, double share);

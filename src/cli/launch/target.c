@@ -99,7 +99,7 @@ static struct sighting look(uint64_t rank, const char *directory, struct error *
     struct recording *recording = name ? recording_open(name, error) : NULL;
     for (size_t i = 0; recording && i < recording_writers(recording, BLOCK_PROCESS); i++) {
         struct stream stream;
-        recording_read_process(recording, i, EXTENT_NO_WINDOWS, &stream);
+        recording_read_digest(recording, i, &stream);
         consider(&stream.tables, rank, &best);
         stream_free(&stream);
     }

@@ -12,8 +12,8 @@ TEST(test_a_quantile_has_that_share_of_the_weight_at_or_below_it_and_less_below)
 {
     for (uint64_t trial = 0, seed = 1; trial < TRIALS; trial++) {
         sample_list samples = {0};
-        for (uint64_t left = 1 + random_below(&seed, 40); left; left--)
-            samples_add(&samples, (double)random_below(&seed, 20),
+        for (uint64_t left = 1 + random_below(&seed, trial % 5 ? 40 : 9000); left; left--)
+            samples_add(&samples, (double)random_below(&seed, trial % 2 ? 20 : 5000),
                         (double)(1 + random_below(&seed, 9)));
         double share = random_between(&seed, 0.01, 1);
         double quantile = samples_quantile(&samples, share);
