@@ -107,6 +107,24 @@ static void advise(const struct database *database, const token_list *tokens, co
     }
 }
 
+/* SQLite takes these for letters, and then complains of something nearby. */
+static bool find_pasted(const token_list *tokens, struct fault *fault)
+{
+    static const char *const PASTED[] = {"\u00a0", "‘", "’", "“", "”"};
+    FOR_EACH (token, tokens) {
+        for (size_t i = 0; token->kind == TOKEN_WORD && i < COUNT_OF(PASTED); i++) {
+            const char *at = memmem(token->start, token->length, PASTED[i], strlen(PASTED[i]));
+            if (!at)
+                continue;
+            *fault = (struct fault){.at = at, .length = strlen(PASTED[i])};
+            error_set(&fault->error, "this is a %s, as from a web page; type a plain one",
+                      i ? "curly quote" : "no-break space");
+            return true;
+        }
+    }
+    return false;
+}
+
 bool fault_describe(const struct database *database, const char *sql, struct fault *fault)
 {
     const char *message = sqlite3_errmsg(database->connection);
@@ -124,7 +142,8 @@ bool fault_describe(const struct database *database, const char *sql, struct fau
     }
     *fault = (struct fault){.at = token.start, .length = token.length};
     error_set(&fault->error, "%s", message);
-    advise(database, &tokens, message, fault);
+    if (!find_pasted(&tokens, fault))
+        advise(database, &tokens, message, fault);
     free(tokens.items);
     return false;
 }

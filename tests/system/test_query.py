@@ -186,6 +186,8 @@ def test_a_file_of_sql_may_have_statements_parameters_and_windows_habits(traced)
         ('SELECT * FROM events WHERE call = "MPI_Send"', '"MPI_Send"', "single quotes"),
         ("CREATE TABLE t(a);\nSELECT a,\n\tmean(a) FROM t", "mean", "query:3: no such function"),
         (f"SELECT {'1, ' * 99} call FROM events, sites", "call", "ambiguous"),
+        ("SELECT * FROM calls WHERE call = ‘write’", "‘", "curly quote"),
+        ("SELECT\xa0call FROM calls", "\xa0", "no-break space"),
         ("SELECT (1", "", "incomplete"),
     ],
 )

@@ -28,6 +28,9 @@ static char *read_stream(FILE *file, const char *name, struct error *error)
 {
     char *sql = memory_zeroed(LONGEST_FILE + 2, 1);
     size_t size = file ? fread(sql, 1, LONGEST_FILE + 1, file) : 0;
+    /* SQLite ends a comment at a line feed only. */
+    for (char *at = strchr(sql, '\n') ? NULL : sql; at && (at = strchr(at, '\r'));)
+        *at = '\n';
     if (!file || ferror(file))
         error_set(error, "cannot read %s: %m", name);
     else if (size > LONGEST_FILE)
