@@ -20,7 +20,9 @@ static bool execute(struct database *database, char *sql, const char *path, stru
         memory_exhausted();
     int status = sqlite3_exec(database->connection, sql, NULL, NULL, NULL);
     sqlite3_free(sql);
-    int cause = status == SQLITE_IOERR ? sqlite3_system_errno(database->connection) : 0;
+    int cause = 0;
+    if (status == SQLITE_IOERR)
+        sqlite3_file_control(database->connection, "output", SQLITE_FCNTL_LAST_ERRNO, &cause);
     return status == SQLITE_OK ||
            error_set(error, "cannot write %s: %s", path,
                      cause ? strerror(cause) : sqlite3_errmsg(database->connection));

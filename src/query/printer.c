@@ -168,7 +168,10 @@ static bool put_rows(struct page *page, sqlite3_stmt *rows, struct error *error)
             return false;
     }
     if (status != SQLITE_DONE)
-        return error_set(error, "%s", sqlite3_errmsg(sqlite3_db_handle(rows)));
+        return error_set(error, "%s%s", sqlite3_errmsg(sqlite3_db_handle(rows)),
+                         status == SQLITE_FULL || status == SQLITE_IOERR
+                             ? "; SQLite sorts in TMPDIR, so point that to more room"
+                             : "");
     if (page->printer->format == PRINT_TABLE && !page->is_measured)
         put_waiting(page);
     if (page->printer->format == PRINT_JSON)
