@@ -154,97 +154,100 @@ void sampling_read(struct study *study)
         conclude(study, event);
 }
 
-struct previous {
+void sampling_tasks(const struct study *study, void (*take)(void *context, const char *name),
+                    void *context)
+{
+    FOR_EACH (member, &study->workings->members) {
+        struct stream stream = {0};
+        if (member->has_samples)
+            recording_read_digest(study->workings->recording, member->writer, &stream);
+        FOR_EACH (task, &stream.tables.sample_task)
+            take(context, task->name);
+        stream_free(&stream);
+    }
+}
+
+/* One event in one thread, as of its last sample. */
+struct strand {
+    int64_t thread;
     double time_s, value;
 };
 
 struct sample_cursor {
     const struct study *study;
-    size_t next_member, next_batch;
     const struct member *member;
-    struct sample_reader reader;
-
-    /* Of that member. */
     struct stream stream;
+    size_t next_batch;
+    struct sample_reader reader;
     size_t events[MOST_EVENTS]; /* by id: the place in the study's list, plus one */
-    struct index tasks, seats, strands;
-    ARRAY(struct previous) previous; /* for each of `strands`, an event in a thread */
+    struct index tasks, seats, strand_keys;
+    ARRAY(struct strand) strands;
 };
 
-struct sample_cursor *sample_cursor_open(const struct study *study)
+struct sample_cursor *sample_cursor_open(const struct study *study, size_t process)
 {
     struct sample_cursor *cursor = memory_zeroed(1, sizeof *cursor);
-    *cursor = (struct sample_cursor){study, .reader = {""}};
-    return cursor;
-}
-
-static void leave_member(struct sample_cursor *cursor)
-{
-    stream_free(&cursor->stream);
-    index_free(&cursor->tasks);
-    index_free(&cursor->seats);
-    index_free(&cursor->strands);
-    free(cursor->previous.items);
-    *cursor = (struct sample_cursor){cursor->study, cursor->next_member, .reader = {""}};
-}
-
-/* Rows move to the place that the index gives their key. */
-static void enter_member(struct sample_cursor *cursor, const struct member *member)
-{
-    const struct study *study = cursor->study;
+    *cursor =
+        (struct sample_cursor){study, &study->workings->members.items[process], .reader = {""}};
+    if (cursor->member->has_samples)
+        recording_read_tables(study->workings->recording, cursor->member->writer,
+                              TABLE_BIT(sampled_event) | TABLE_BIT(sample_batch) |
+                                  TABLE_BIT(sample_task) | TABLE_BIT(seat),
+                              &cursor->stream);
     struct tables *tables = &cursor->stream.tables;
-    cursor->member = member;
-    recording_read_tables(study->workings->recording, member->writer,
-                          TABLE_BIT(sampled_event) | TABLE_BIT(sample_batch) |
-                              TABLE_BIT(sample_task) | TABLE_BIT(seat),
-                          &cursor->stream);
     FOR_EACH (row, &tables->sampled_event)
         if (row->id < MOST_EVENTS && !cursor->events[row->id])
             cursor->events[row->id] = (find_event(study, row) + 1) % (study->sampled.count + 1);
+
+    /* Rows move to the place that the index gives their key. */
     FOR_EACH (row, &tables->sample_task)
         tables->sample_task.items[index_add(&cursor->tasks, row->id)] = *row;
     FOR_EACH (row, &tables->seat)
         tables->seat.items[index_add(&cursor->seats, row->cpu + 1)] = *row;
+    return cursor;
 }
 
-static bool next_batch(struct sample_cursor *cursor)
+static bool next_packed(struct sample_cursor *cursor, struct packed_sample *packed)
 {
-    const struct workings *workings = cursor->study->workings;
-    while (cursor->next_batch == cursor->stream.tables.sample_batch.count) {
-        if (cursor->next_member == workings->members.count)
+    const struct tables *tables = &cursor->stream.tables;
+    for (;;) {
+        while (sample_unpack(&cursor->reader, packed))
+            if (packed->event < MOST_EVENTS && cursor->events[packed->event])
+                return true;
+        if (cursor->next_batch == tables->sample_batch.count)
             return false;
-        const struct member *member = &workings->members.items[cursor->next_member++];
-        leave_member(cursor);
-        if (member->has_samples)
-            enter_member(cursor, member);
+        cursor->reader =
+            (struct sample_reader){tables->sample_batch.items[cursor->next_batch++].packed};
     }
-    cursor->reader = (struct sample_reader){
-        cursor->stream.tables.sample_batch.items[cursor->next_batch++].packed};
-    return true;
+}
+
+static struct strand *strand_of(struct sample_cursor *cursor, const struct packed_sample *packed)
+{
+    size_t number = index_add(&cursor->strand_keys, (uint64_t)packed->lane << 32 | packed->event);
+    if (number >= cursor->strands.count) {
+        const struct track *track =
+            packed->lane ? member_track(cursor->study, cursor->member, packed->lane - 1) : NULL;
+        *ARRAY_ADD(&cursor->strands) =
+            (struct strand){track ? (int64_t)track_thread(cursor->study, track) : -1, NAN, 0};
+    }
+    return &cursor->strands.items[number];
 }
 
 bool sample_cursor_next(struct sample_cursor *cursor, struct counter_sample *sample)
 {
     struct packed_sample packed;
-    for (bool found = false; !found;) {
-        if (sample_unpack(&cursor->reader, &packed))
-            found = packed.event < MOST_EVENTS && cursor->events[packed.event];
-        else if (!next_batch(cursor))
-            return false;
-    }
+    if (!next_packed(cursor, &packed))
+        return false;
     const struct tables *tables = &cursor->stream.tables;
-    size_t number, strand = index_add(&cursor->strands, (uint64_t)packed.lane << 32 | packed.event);
-    if (strand >= cursor->previous.count)
-        *ARRAY_ADD(&cursor->previous) = (struct previous){NAN, 0};
-    struct previous *previous = &cursor->previous.items[strand];
+    struct strand *strand = strand_of(cursor, &packed);
+    size_t number;
     struct seat_row seat = index_find(&cursor->seats, packed.cpu, &number)
                                ? tables->seat.items[number]
                                : (struct seat_row){0};
     *sample = (struct counter_sample){
         .event = cursor->events[packed.event] - 1,
         .rank = cursor->member->rank,
-        .pid = cursor->member->pid,
-        .thread = (int64_t)packed.lane - 1,
+        .thread = strand->thread,
         .cpu = place_of(packed.cpu),
         .socket = place_of(seat.socket),
         .core = place_of(seat.core),
@@ -253,15 +256,19 @@ bool sample_cursor_next(struct sample_cursor *cursor, struct counter_sample *sam
                     : NULL,
         .time_s = member_time(cursor->member, packed.time),
         .value = packed.value,
-        .increase = packed.value - previous->value,
+        .increase = packed.value - strand->value,
     };
-    sample->interval_s = sample->time_s - previous->time_s;
-    *previous = (struct previous){sample->time_s, sample->value};
+    sample->interval_s = sample->time_s - strand->time_s;
+    *strand = (struct strand){strand->thread, sample->time_s, sample->value};
     return true;
 }
 
 void sample_cursor_close(struct sample_cursor *cursor)
 {
-    leave_member(cursor);
+    stream_free(&cursor->stream);
+    index_free(&cursor->tasks);
+    index_free(&cursor->seats);
+    index_free(&cursor->strand_keys);
+    free(cursor->strands.items);
     free(cursor);
 }

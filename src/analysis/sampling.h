@@ -25,16 +25,23 @@ struct sampled_event {
 };
 
 struct counter_sample {
-    size_t event, rank; /* in the study's lists */
-    uint64_t pid;
-    int64_t thread;        /* its lane, or -1 for the whole process */
+    size_t event, rank;    /* in the study's lists */
+    int64_t thread;        /* within its rank, or -1 for the whole process */
     int cpu, socket, core; /* -1 if not known */
-    const char *task;      /* that had just ended, or null; lasts until the next sample */
+    const char *task;      /* that had just ended, or null; lasts as long as the cursor */
     double time_s, value;
-    double increase, interval_s; /* since that thread's previous sample; the first has no interval */
+    double increase,
+        interval_s; /* since that thread's previous sample; the first has no interval */
 };
 
-/* Goes through all samples, a process at a time, and a thread's in order of time. */
-struct sample_cursor *sample_cursor_open(const struct study *study);
+/*
+ * Goes through the samples of a process, as listing.h numbers them, and through each thread's in
+ * order of time. Threads may have cursors at once.
+ */
+struct sample_cursor *sample_cursor_open(const struct study *study, size_t process);
 bool sample_cursor_next(struct sample_cursor *cursor, struct counter_sample *sample);
 void sample_cursor_close(struct sample_cursor *cursor);
+
+/* Gives the name of every task that has a sample, some more than once, and reads no file. */
+void sampling_tasks(const struct study *study, void (*take)(void *context, const char *name),
+                    void *context);

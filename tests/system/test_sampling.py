@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, report, rubato, run
+from harness import LIBRARY, ROOT, report, rubato, run
 
 PINS_EXAMPLE = "S*:C*:F1:PAPI_L1_ICM,S0:C0:F.01s:PAPI_L1_DCM"
 PENDING = "sde:::PARSEC::SCHEDULER::PENDING_TASKS"
@@ -25,6 +25,11 @@ def events(report):
 def series(recording, event):
     pictures = json.loads(rubato("plot", recording.directory, "--json", "--format=svg").stdout)
     return next(each["series"] for each in pictures["pictures"] if each["event"] == event)
+
+
+def rows(recording, sql):
+    result = rubato("query", recording.directory, sql, "--json")
+    return [tuple(row.values()) for row in json.loads(result.stdout)]
 
 
 def machine_with(sockets):
@@ -58,6 +63,15 @@ def test_every_mpi_call_is_a_task(mpi, build, record):
     assert tenth["count"] == 2 * 101
     assert 40000 <= each["total"] == tenth["total"] < 60000
     assert "rubato plot" in recording.stderr
+    sql = """SELECT rank, thread, count(*), median(increase) FROM samples
+             WHERE task = 'MPI_Barrier' AND request = 'F1:page-faults' GROUP BY 1, 2"""
+    assert rows(recording, sql) == [(0, 0, 1000, 20), (1, 0, 1000, 20)]
+
+
+def test_a_region_is_a_task(build, record):
+    recording = record([build("sampled/tasks.c", "-I", ROOT / "include")], "--event=F2:faults")
+    sql = "SELECT count(*), median(increase) FROM samples WHERE task = 'halo'"
+    assert rows(recording, sql) == [(50, 200)]
 
 
 def test_samples_by_time_cover_a_thread_that_sleeps(threads, record):
@@ -66,6 +80,10 @@ def test_samples_by_time_cover_a_thread_that_sleeps(threads, record):
     assert 5000 <= event["total"] <= 5000 + OWN_FAULTS
     periods = recording.report["run"]["wall_s"] / 0.005
     assert 2 * 90 <= event["count"] + event["lost"] <= 2 * periods + 4
+    sql = """SELECT median(interval_s), max(time_s) - min(time_s), sum(increase) - max(value)
+             FROM samples WHERE thread = 1"""
+    ((interval_s, span_s, surplus),) = rows(recording, sql)
+    assert 0.004 < interval_s < 0.05 and span_s > 0.3 and surplus == 0
 
 
 @pytest.mark.parametrize("how", ["exit", "close"])
@@ -143,6 +161,10 @@ def test_a_counter_of_libsde_is_sampled(sde, build, record):
     assert (pending["least"], pending["most"], pending["total"]) == (0, 5, None)
     assert share["least"] == share["most"] == 0.25
     assert wrong["count"] == 0 and "near matches: sde:::PARSEC::SHARE" in wrong["unavailable"]
+    sql = f"SELECT value FROM samples WHERE event = '{PENDING}' AND increase ORDER BY time_s"
+    levels = [level for level, in rows(recording, sql)]
+    top = levels.index(5)
+    assert levels[:top] == sorted(levels[:top]) and levels[top:] == sorted(levels[top:])[::-1]
 
 
 def test_a_library_that_python_loads_late_has_its_counters_sampled(sde, build, record):
