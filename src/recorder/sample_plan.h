@@ -37,6 +37,7 @@ extern struct sample_plan {
     struct planned_event events[MOST_SAMPLED];
     struct sample_roster rosters[SAMPLE_READERS];
     struct seats seats;
+    bool uses_hardware;      /* some thread has had a counter of its core */
     bool has_places;         /* some event is wanted on one socket or core */
     bool shares_descriptors; /* PAPI expects the helper to see those of the program's threads */
 } sample_plan;

@@ -33,10 +33,14 @@ void sample_source_review(struct sample_source *source)
     for (size_t i = 0; source->set && i < source->roster->count; i++) {
         struct planned_event *event = source->roster->planned[i];
         const char *refusal = event_set_refusal(source->set, event->place);
-        if (refusal)
+        if (refusal) {
             sample_plan_refuse(event, refusal);
-        else if (event_set_is_user_only(source->set, event->place))
+            continue;
+        }
+        if (event_set_is_user_only(source->set, event->place))
             POST(event->row.user_only, 1);
+        if (source->roster->events[event->place].kind != EVENT_SOFTWARE && !event->row.is_shared)
+            POST(sample_plan.uses_hardware, true);
     }
 }
 

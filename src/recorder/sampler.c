@@ -160,6 +160,11 @@ const char *sampler_complaint(void)
     return config_failure();
 }
 
+bool sampler_uses_hardware(void)
+{
+    return PEEK(sample_plan.uses_hardware);
+}
+
 void sampler_restart(void)
 {
     prepared = sampler_wants_tasks = false;

@@ -23,6 +23,9 @@ const char *sampler_complaint(void);
 /* In the child of a fork. */
 void sampler_restart(void);
 
+/* Whether a processor's events are being sampled, to which the recorder's probes would add. */
+bool sampler_uses_hardware(void);
+
 extern bool sampler_wants_tasks;
 void sampler_count_task(struct lane *lane, const char *name);
 

@@ -68,6 +68,15 @@ def test_every_mpi_call_is_a_task(mpi, build, record):
     assert rows(recording, sql) == [(0, 0, 1000, 20), (1, 0, 1000, 20)]
 
 
+def test_a_long_run_is_thinned_and_keeps_its_total(openmpi, build, record):
+    command = openmpi.launch(1, build("sampled/steps.c", mpi=openmpi), 2_500_000, 0)
+    hot, slow = record(command, "--event=F1:faults,F1000:faults").report["samples"]
+    assert hot["count"] == pytest.approx((2**21 + 2_500_000) / 2, abs=10_000)
+    assert hot["thinning"] == 2
+    assert (slow["count"], slow["thinning"]) == (2501, 1)
+    assert hot["total"] == slow["total"]
+
+
 def test_a_region_is_a_task(build, record):
     recording = record([build("sampled/tasks.c", "-I", ROOT / "include")], "--event=F2:faults")
     sql = "SELECT count(*), median(increase) FROM samples WHERE task = 'halo'"
