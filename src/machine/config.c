@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define BLANKS " \t\v\f"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct {
@@ -107,6 +108,8 @@ static bool take_lines(const char *path, struct config *config, struct error *er
     char *line = config->text;
     if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         line += strlen(BYTE_ORDER_MARK);
+    for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));) /* as pasted from a web page */
+        memset(at, ' ', strlen(NO_BREAK_SPACE));
     for (unsigned number = 1; *line; number++) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
@@ -139,7 +142,8 @@ static const char *meaning_of(const struct setting *setting, const char **home)
             *home = variable_text("HOME");
         return !strcmp(value, "<app>") ? "" : value + (**home != '\0'); /* PaRSEC's default name */
     }
-    bool is_off = !strcasecmp(value, "false") || !strcasecmp(value, "no") || !strcasecmp(value, "off");
+    bool is_off =
+        !strcasecmp(value, "false") || !strcasecmp(value, "no") || !strcasecmp(value, "off");
     return is_off ? "0" : value;
 }
 
@@ -148,7 +152,8 @@ static void merge(struct config *config)
 {
     char *start = config->values, *limit = config->values + sizeof config->values - 1;
     size_t kept = 0;
-    for (struct setting *first = config->settings; first < config->settings + config->count; first++) {
+    for (struct setting *first = config->settings; first < config->settings + config->count;
+         first++) {
         if (!first->value)
             continue;
         char *end = start;

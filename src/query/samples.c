@@ -57,13 +57,14 @@ static double cell_of(struct known_texts *known, const char *text)
     return known->cells.items[number];
 }
 
-static bool read_process(struct table_scan *scan, size_t part, struct reading *reading)
+static bool read_process(struct table_scan *scan, size_t part, struct rows *rows,
+                         __attribute__((unused)) struct batch *batch)
 {
     const struct study *study = scan->relation->subject->study;
     size_t process = ((const number_list *)scan->state)->items[part];
     struct known_texts known = {&scan->relation->dictionary};
     struct sample_cursor *cursor = sample_cursor_open(study, process);
-    reading->rows.first = first_ordinal(process, listing_processes(study));
+    rows->first = first_ordinal(process, listing_processes(study));
     for (struct counter_sample sample; sample_cursor_next(cursor, &sample);) {
         const struct rank *rank = &study->ranks.items[sample.rank];
         const struct sampled_event *event = &study->sampled.items[sample.event];
@@ -80,7 +81,7 @@ static bool read_process(struct table_scan *scan, size_t part, struct reading *r
                           cell_if(sample.socket >= 0, sample.socket),
                           cell_if(sample.core >= 0, sample.core),
                           cell_if(sample.cpu >= 0, sample.cpu)};
-        rows_add(&reading->rows, cells, COUNT_OF(cells));
+        rows_add(rows, cells, COUNT_OF(cells));
     }
     sample_cursor_close(cursor);
     index_free(&known.addresses);

@@ -87,9 +87,9 @@ void sampler_thread_starts(struct lane *lane)
     if (!OBSERVE(prepared) || !lane)
         return;
     struct aside aside = step_aside();
-    sample_timer_meet(lane);
     if (sampler_wants_tasks)
         open_own(lane);
+    sample_timer_meet(lane);
     step_back(aside);
 }
 
