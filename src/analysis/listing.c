@@ -27,7 +27,7 @@ size_t listing_rank(const struct study *study, size_t process)
     return study->workings->members.items[process].rank;
 }
 
-static size_t thread_of(const struct study *study, const struct track *track)
+size_t track_thread(const struct study *study, const struct track *track)
 {
     return (size_t)(track - study->workings->tracks.items) -
            study->ranks.items[track->rank].tracks.items[0];
@@ -48,8 +48,8 @@ void listing_windows(const struct study *study, size_t process,
             const struct activity_row *activity = &stream.tables.activity.items[next++];
             const struct track *track = member_track(study, member, activity->lane);
             if (track)
-                take(context,
-                     &(struct listed_window){thread_of(study, track), start_ns, window, activity});
+                take(context, &(struct listed_window){track_thread(study, track), start_ns, window,
+                                                      activity});
         }
     }
     stream_free(&stream);
@@ -80,7 +80,7 @@ void listing_totals(const struct study *study, size_t process,
         uint64_t key[] = {fragment->track, group->to, peers[number], (uintptr_t)fragment->file};
         size_t place = index_add(&keys, hash_bytes(key, sizeof key, 0));
         if (place >= totals.count)
-            *ARRAY_ADD(&totals) = (struct listed_total){thread_of(study, track), group->to,
+            *ARRAY_ADD(&totals) = (struct listed_total){track_thread(study, track), group->to,
                                                         peers[number], fragment->file};
         totals.items[place].count += row->count;
         totals.items[place].bytes += row->bytes;

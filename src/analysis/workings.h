@@ -180,6 +180,9 @@ struct track *member_track(const struct study *study, const struct member *membe
 /* Frees what `timeline_read` made, if it has run. */
 void timeline_free(struct study *study);
 
+/* Its number within its rank. */
+size_t track_thread(const struct study *study, const struct track *track);
+
 /* The steps. */
 void roster_read(struct study *study);
 void catalogue_read(struct study *study);

@@ -73,12 +73,14 @@ static char *select_rows(const struct table *table, const struct study *study,
     sqlite3_str_appendf(sql, "SELECT * FROM main.%s WHERE 1", table->name);
     for (const struct column *column = table->columns; !table->fill && column->name; column++) {
         struct token name = token_at(column->name);
+        bool is_time = token_is(&name, "start_s sent_s") ||
+                       (table == &samples_table && token_is(&name, "time_s"));
         if (filter->ranks && token_is(&name, "rank sender receiver"))
             require_ranks(sql, column->name, study, filter->ranks);
-        if (filter->start_ns > INT64_MIN && token_is(&name, "start_s sent_s"))
+        if (filter->start_ns > INT64_MIN && is_time)
             sqlite3_str_appendf(sql, " AND %s >= %lld / 1e9", column->name,
                                 (sqlite3_int64)filter->start_ns);
-        if (filter->end_ns < INT64_MAX && token_is(&name, "start_s sent_s"))
+        if (filter->end_ns < INT64_MAX && is_time)
             sqlite3_str_appendf(sql, " AND %s <= %lld / 1e9", column->name,
                                 (sqlite3_int64)filter->end_ns);
     }

@@ -141,6 +141,10 @@ double first_ordinal(size_t thing, size_t things);
 bool table_scan_admits_rank(const struct table_scan *scan, size_t rank, size_t rank_column,
                             size_t world_column, struct box *box);
 
+/* For a table that starts with rank and world: its `state` is a `number_list` of processes. */
+void table_begin_processes(struct table_scan *scan);
+void table_end_processes(struct table_scan *scan);
+
 /* These call the table, and tell of the progress. */
 void table_scan_begin(struct table_scan *scan, const char *stage);
 bool table_scan_read(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch);

@@ -55,7 +55,7 @@ struct filling {
     struct rows *rows;
 };
 
-static void begin(struct table_scan *scan)
+void table_begin_processes(struct table_scan *scan)
 {
     const struct study *study = scan->relation->subject->study;
     number_list *processes = scan->state = memory_zeroed(1, sizeof *processes);
@@ -122,7 +122,7 @@ static bool read_process(struct table_scan *scan, size_t part, struct rows *rows
     return true;
 }
 
-static void end(struct table_scan *scan)
+void table_end_processes(struct table_scan *scan)
 {
     free(((number_list *)scan->state)->items);
     free(scan->state);
@@ -142,11 +142,14 @@ const struct table windows_table = {
     "windows",
     "What each thread did in each window of time; one that slept throughout has no row",
     WINDOW_COLUMNS,
-    .begin = begin,
+    .begin = table_begin_processes,
     .read = read_process,
-    .end = end};
+    .end = table_end_processes};
 
-const struct table totals_table = {"totals",       "Calls summed by thread, site, peer and file",
-                                   TOTAL_COLUMNS,  .list_texts = list_paths,
-                                   .begin = begin, .read = read_process,
-                                   .end = end};
+const struct table totals_table = {"totals",
+                                   "Calls summed by thread, site, peer and file",
+                                   TOTAL_COLUMNS,
+                                   .list_texts = list_paths,
+                                   .begin = table_begin_processes,
+                                   .read = read_process,
+                                   .end = table_end_processes};

@@ -4,6 +4,7 @@
 #include "machine/probe.h"
 #include "recorder/jiffy.h"
 #include "recorder/recorder.h"
+#include "recorder/sampler.h"
 #include "recorder/tracing.h"
 
 #include <errno.h>
@@ -131,11 +132,13 @@ static void do_chores(struct lane *lane)
 
     int error = errno;
     uint64_t start = clock_ticks();
-    ACCRUE(lane->probes.arithmetic_ticks, probe_arithmetic());
-    ACCRUE(lane->probes.arithmetic_runs, 1);
-    uint64_t memory = probe_memory();
-    ACCRUE(lane->probes.memory_ticks, memory);
-    ACCRUE(lane->probes.memory_runs, memory > 0);
+    if (!sampler_uses_hardware()) {
+        ACCRUE(lane->probes.arithmetic_ticks, probe_arithmetic());
+        ACCRUE(lane->probes.arithmetic_runs, 1);
+        uint64_t memory = probe_memory();
+        ACCRUE(lane->probes.memory_ticks, memory);
+        ACCRUE(lane->probes.memory_runs, memory > 0);
+    }
     choose_counters(lane);
     lane->counter_credit = clock_ns_to_ticks(every) / COUNTER_SHARE_OF_RUN;
     recorder_tick_if_due();
