@@ -13,13 +13,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A gap of this part of the CPU time, and of a millisecond more, spoils the counts. */
+enum {
+    TOLERABLE_PART = 100
+};
+
 /* Mapped rather than taken from the arena, which the child of a fork starts again. */
 static struct process_counts {
     pid_t process;
     const char *processor;
     size_t count;
     struct event_set *set;
-    nanoseconds started, read; /* `read` is 0 before the first set */
+    nanoseconds started, read;     /* `read` is 0 before the first set */
+    nanoseconds closed_at, missed; /* in the process's CPU time: while no set was open */
     struct named_event events[MOST_PROCESS_COUNTS];
     bool unknown[MOST_PROCESS_COUNTS], user_only[MOST_PROCESS_COUNTS];
     char refusals[MOST_PROCESS_COUNTS][256];
@@ -70,11 +76,23 @@ static void read_set(void)
     }
 }
 
-static struct process_count_row row_of(size_t i)
+/* Nothing is counted while the helper is stopped. Returns whether too much was missed. */
+static bool note_gap(void)
+{
+    nanoseconds now = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    if (!counts->set && counts->read) {
+        counts->missed += advance(counts->closed_at, now);
+        counts->closed_at = now;
+    }
+    return counts->missed > MILLISECOND + now / TOLERABLE_PART;
+}
+
+static struct process_count_row row_of(size_t i, bool has_gap)
 {
     const struct named_event *event = &counts->events[i];
     struct reading reading = reading_sum(counts->closed[i], counts->open[i]);
-    const char *refusal = counts->refusals[i];
+    const char *refusal = has_gap ? "the recorder's helper thread was stopped for part of the run"
+                                  : counts->refusals[i];
     struct process_count_row row = {
         .event = event->name,
         .unit = event->unit,
@@ -96,6 +114,7 @@ void process_counts_report(bool keeps_descriptors)
 {
     if (!is_counting())
         return;
+    bool has_gap = note_gap();
     if (keeps_descriptors && !counts->set)
         counts->set = event_set_open(
             counts->events, counts->count,
@@ -104,7 +123,7 @@ void process_counts_report(bool keeps_descriptors)
     if (keeps_descriptors && counts->set)
         read_set();
     for (size_t i = 0; i < counts->count && OUTBOX_FITS(process_count, 1); i++)
-        *OUTBOX_ADD(process_count) = row_of(i);
+        *OUTBOX_ADD(process_count) = row_of(i, has_gap);
 }
 
 void process_counts_close(void)
@@ -114,6 +133,7 @@ void process_counts_close(void)
     read_set();
     event_set_close(counts->set);
     counts->set = NULL;
+    counts->closed_at = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     for (size_t i = 0; i < counts->count; i++) {
         counts->closed[i] = reading_sum(counts->closed[i], counts->open[i]);
         counts->open[i] = (struct reading){0};

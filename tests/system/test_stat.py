@@ -207,6 +207,12 @@ def test_a_rank_that_is_a_script_is_counted_once(pages, openmpi):
     assert counts == approx([2 * PAGES] * 2, rel=0.1)
 
 
+def test_a_process_whose_first_thread_leaves_is_counted_wholly_or_not_at_all(pages):
+    result = stat("--ranks", "-g", "faults", "--", pages, 2, PAGES, 0, env={"LEAVE": 1})
+    faults = result["tables"][0]["total"]["events"]["faults"]
+    assert faults["missing"] or faults["value"] == approx(2 * PAGES, rel=0.05)
+
+
 def test_a_group_for_another_processor_than_the_ranks_is_not_believed(pages):
     machine = replay(x86(2, 0x19, 0x11))
     result = stat("--ranks", "--processor", "ICX", "-g", "L2", "--", pages, 1, 1, 0, env=machine)

@@ -94,7 +94,8 @@ static char *subject_of(const struct recorded *recorded)
         memory_zeroed(study->launch.count + study->command.count + 1, sizeof *words);
     for (size_t i = 0; i < (study->command.count ? study->command.count : study->launch.count); i++)
         words[i] = (study->command.count ? study->command.items : study->launch.items)[i];
-    char *command = request_command_line((char **)words);
+    char *command =
+        request_command_line(recorded->request->pins ? recorded->request->words : (char **)words);
     size_t counted = recorded->processes.count;
     size_t size = counted && recorded->processes.items->tables.rank.count
                       ? recorded->processes.items->tables.rank.items->size

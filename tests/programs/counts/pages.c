@@ -1,6 +1,7 @@
 /*
  * pages THREADS PAGES NAPS: thread T, from 1, touches T times PAGES new pages in the region
  * "touch", and then sleeps NAPS times in the region "nap". With MPI, rank R does R + 1 times that.
+ * With LEAVE set, the first thread ends at once.
  */
 #include "../../../include/rubato/region.h"
 
@@ -46,6 +47,8 @@ int main(int argc, char **argv)
     pthread_t threads[16];
     for (long i = 1; i < count; i++)
         pthread_create(&threads[i], NULL, work, (void *)(i + 1));
+    if (getenv("LEAVE"))
+        pthread_exit(NULL);
     work((void *)1);
     for (long i = 1; i < count; i++)
         pthread_join(threads[i], NULL);
