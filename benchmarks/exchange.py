@@ -26,7 +26,7 @@ def remove(path: Path) -> None:
 
 def measure(name: str, command: list[str], output: Path, calls: int, repeats: int) -> None:
     """Prints the best of some runs. The last one's output stays."""
-    times_s, memory = [], 0
+    times_s, cpu_s, memory = [], [], 0
     for _ in range(repeats):
         remove(output)
         start = time.monotonic()
@@ -37,10 +37,10 @@ def measure(name: str, command: list[str], output: Path, calls: int, repeats: in
         if status:
             raise SystemExit(f"{name} failed")
         times_s.append(time.monotonic() - start)
+        cpu_s.append(usage.ru_utime + usage.ru_stime)
         memory = max(memory, usage.ru_maxrss * 1024)
     written = f"{size_of(output) / calls:6.1f}" if output.exists() else ""
-    speed = calls / min(times_s) / 1e6
-    print(f"{name:22}{min(times_s):8.2f} s{speed:12.1f}{memory / 1e6:8.0f} MB   {written}")
+    print(f"{name:22}{min(times_s):8.2f} s{min(cpu_s):8.2f} s{memory / 1e6:8.0f} MB   {written}")
 
 
 def main() -> None:
@@ -55,7 +55,7 @@ def main() -> None:
         execute([installed("mpicc.openmpi"), "-O2", "-g", str(source), "-o", "program"], folder)
         job = [*launcher(), "./program", str(options.calls // 6)]
         execute([RUBATO, "run", "--trace", "-o", RECORDING, "--", *job], folder)
-        print(f"{'':22}{'time':>10}{'M calls/s':>12}{'memory':>11}   bytes a call")
+        print(f"{'':22}{'time':>10}{'CPU':>10}{'memory':>11}   bytes a call")
 
         def row(name: str, command: list[str], output: str) -> None:
             measure(name, command, folder / output, options.calls, options.repeats)

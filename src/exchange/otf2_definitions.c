@@ -188,7 +188,7 @@ OTF2_AttributeRef otf2_attribute(const struct otf2_definitions *definitions, con
     return OTF2_UNDEFINED_ATTRIBUTE;
 }
 
-/* EZTrace gives no creator, and wraps each thread in regions of its own. */
+/* EZTrace gives no creator, has all regions as the user's, and wraps each thread in its own. */
 static void classify_regions(struct otf2_definitions *definitions)
 {
     bool is_eztrace = false;
@@ -201,7 +201,8 @@ static void classify_regions(struct otf2_definitions *definitions)
     FOR_EACH (region, &definitions->regions.all) {
         const char *name = otf2_string(definitions, region->name);
         const char *symbol = otf2_string(definitions, region->canonical_name);
-        region->call = region_call(name, region->role, region->paradigm);
+        region->call =
+            region_call(name, region->role, is_eztrace ? OTF2_PARADIGM_UNKNOWN : region->paradigm);
         if (region->call.name || !name[0] || region->role == OTF2_REGION_ROLE_ARTIFICIAL ||
             (is_eztrace && (!strcmp(name, "Working") || !strcmp(name, "EZTrace finalize"))))
             continue;

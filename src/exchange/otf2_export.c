@@ -112,7 +112,9 @@ static void end_collective(struct location_writer *writer, struct begun begun, u
     const struct transfer_row *transfer = &begun.transfer;
     size_t peer;
     uint32_t root = OTF2_COLLECTIVE_ROOT_NONE;
-    if (find_peer(writer, transfer, &peer))
+    if (transfer->kind == TRANSFER_FROM_ROOT && transfer->bytes) /* also with MPI_ROOT as peer */
+        root = (uint32_t)writer->rank;
+    else if (find_peer(writer, transfer, &peer))
         add_member(writer, transfer->communicator, root = (uint32_t)peer);
     OTF2_CommRef communicator = add_member(writer, transfer->communicator, writer->rank);
     if (transfer->request)

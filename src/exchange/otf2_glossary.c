@@ -49,7 +49,7 @@ void glossary_begin(struct glossary *glossary, const struct study *study)
                              : location->module ? words_place(&glossary->words, site)
                                                 : NULL;
         glossary->sites[i] = (struct site_references){
-            (OTF2_RegionRef)index_add(&calls, hash_text(site->call, 0)),
+            (OTF2_RegionRef)index_add(&calls, hash_text(site->call, call_is_zone(site->kind))),
             location->file ? (uint32_t)lines++ : OTF2_UNDEFINED_SOURCE_CODE_LOCATION,
             caller ? string(glossary, caller) : OTF2_UNDEFINED_STRING, operation_of(site)};
     }

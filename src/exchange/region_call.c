@@ -67,7 +67,10 @@ static bool is_spelling(const char *text, const struct region_call *call)
 
 struct region_call region_call(const char *name, OTF2_RegionRole role, OTF2_Paradigm paradigm)
 {
-    if (paradigm == OTF2_PARADIGM_COMPILER) /* the program's own, whatever it is called */
+    bool is_mpi = !strncmp(name, "MPI_", strlen("MPI_"));
+
+    /* A program may call a function or region of its own "write". */
+    if (paradigm == OTF2_PARADIGM_COMPILER || (paradigm == OTF2_PARADIGM_USER && !is_mpi))
         return (struct region_call){0};
     for (size_t i = 0; i < COUNT_OF(CALLS); i++)
         if (is_spelling(name, &CALLS[i]))
@@ -80,7 +83,7 @@ struct region_call region_call(const char *name, OTF2_RegionRole role, OTF2_Para
         return (struct region_call){name, CALL_IO};
 
     /* The recorder taps all that move data or can wait, so this one returns at once. */
-    if (!strncmp(name, "MPI_", strlen("MPI_")))
+    if (is_mpi)
         return (struct region_call){name, CALL_START};
     if (role == OTF2_REGION_ROLE_THREAD_WAIT)
         return (struct region_call){name, CALL_THREAD_WAIT};

@@ -76,16 +76,16 @@ struct workload {
     uint32_t lane, from, to, size_class, peer, communicator;
 };
 
-static uint32_t find_fragment(struct transcript *transcript, struct workload workload)
+static uint32_t find_fragment(struct transcript *transcript, const struct workload *workload)
 {
     struct tables *tables = &transcript->tables;
     size_t number =
-        index_add(&transcript->fragment_keys, hash_bytes(&workload, sizeof workload, 0));
+        index_add(&transcript->fragment_keys, hash_bytes(workload, sizeof *workload, 0));
     uint32_t id = (uint32_t)number + 1;
     if (number == tables->fragment.count) {
         *ARRAY_ADD(&tables->fragment) = (struct fragment_row){
-            id,          workload.lane,       workload.from != 0, workload.from,
-            workload.to, workload.size_class, workload.peer,      workload.communicator};
+            id,           workload->lane,       workload->from != 0, workload->from,
+            workload->to, workload->size_class, workload->peer,      workload->communicator};
         ARRAY_ADD(&tables->total)->fragment = id;
         *ARRAY_ADD(&transcript->successors) = id;
     }
@@ -93,44 +93,43 @@ static uint32_t find_fragment(struct transcript *transcript, struct workload wor
 }
 
 /* Programs loop, so a fragment is mostly the one that followed its predecessor the last time. */
-static inline uint32_t next_fragment(struct transcript *transcript, struct workload workload)
+static uint32_t next_fragment(struct transcript *transcript, const struct workload *workload)
 {
     uint32_t last = transcript->last_fragment;
     uint32_t id = last ? transcript->successors.items[last - 1] : 0;
     const struct fragment_row *row = id ? &transcript->tables.fragment.items[id - 1] : NULL;
-    if (!row || row->to != workload.to || row->from != workload.from ||
-        row->lane != workload.lane || row->size_class != workload.size_class ||
-        row->peer != workload.peer || row->communicator != workload.communicator)
+    if (!row || row->to != workload->to || row->from != workload->from ||
+        row->lane != workload->lane || row->size_class != workload->size_class ||
+        row->peer != workload->peer || row->communicator != workload->communicator)
         id = find_fragment(transcript, workload);
     if (last)
         transcript->successors.items[last - 1] = id;
     return transcript->last_fragment = id;
 }
 
-static inline uint32_t execute(struct transcript *transcript, struct workload workload,
-                               nanoseconds start, nanoseconds end, uint64_t bytes)
+static uint32_t execute(struct transcript *transcript, const struct workload *workload,
+                        nanoseconds start, nanoseconds end, uint64_t bytes)
 {
     struct tables *tables = &transcript->tables;
-    workload.lane = transcript->chunk.lane;
     uint32_t id = next_fragment(transcript, workload);
     struct total_row *total = &tables->total.items[id - 1];
     total->count++;
     total->time_ns += end - start;
     total->bytes += bytes;
     enum call_kind kind =
-        workload.from ? CALL_NONE : (enum call_kind)tables->site.items[workload.to - 1].kind;
+        workload->from ? CALL_NONE : (enum call_kind)tables->site.items[workload->to - 1].kind;
     window_sums_add(&transcript->sums, id, kind, start, end);
     return id;
 }
 
 static void compute_until(struct transcript *transcript, uint32_t site, nanoseconds end)
 {
-    execute(transcript, (struct workload){.from = transcript->last_site, site},
+    execute(transcript, &(struct workload){transcript->chunk.lane, transcript->last_site, site},
             transcript->last_end, end, 0);
 }
 
 /* A call has a peer if it sends one message, or else receives one. */
-static struct workload workload_of(const struct transcribed_call *call)
+static void describe_workload(struct workload *workload, const struct transcribed_call *call)
 {
     const struct transfer_row *sent = NULL, *other = NULL;
     size_t sends = 0, others = 0;
@@ -142,11 +141,9 @@ static struct workload workload_of(const struct transcribed_call *call)
             other = transfer, others++;
     }
     const struct transfer_row *only = sends == 1 ? sent : !sends && others == 1 ? other : NULL;
-    struct workload workload = {.to = call->site};
-    workload.size_class = (uint32_t)class_of(only ? only->bytes : call->bytes, BYTE_CLASS_BITS);
-    workload.peer = only && !transfer_is_collective(only->kind) ? only->peer : 0;
-    workload.communicator = only ? only->communicator : 0;
-    return workload;
+    workload->size_class = (uint32_t)class_of(only ? only->bytes : call->bytes, BYTE_CLASS_BITS);
+    workload->peer = only && !transfer_is_collective(only->kind) ? only->peer : 0;
+    workload->communicator = only ? only->communicator : 0;
 }
 
 static void write_chunk(struct transcript *transcript)
@@ -180,7 +177,9 @@ void transcript_begin_lane(struct transcript *transcript, nanoseconds start)
 bool transcript_call(struct transcript *transcript, const struct transcribed_call *call)
 {
     compute_until(transcript, call->site, call->start);
-    uint32_t fragment = execute(transcript, workload_of(call), call->start, call->end, call->bytes);
+    struct workload workload = {transcript->chunk.lane, .to = call->site};
+    describe_workload(&workload, call);
+    uint32_t fragment = execute(transcript, &workload, call->start, call->end, call->bytes);
     transcript->last_site = call->site;
     transcript->last_end = call->end;
     if (call->is_sized)

@@ -62,6 +62,7 @@ void export_replay(const struct export_order *order,
             if (wait && wants(order, &each->waiter))
                 wait(context, each);
     }
+    *order->unmatched = replay_unmatched(replay);
     replay_end(replay);
 }
 

@@ -8,8 +8,9 @@
 struct export_order {
     struct study *study;
     const char *path;    /* a file that does not exist yet, or an empty directory */
-    struct trace *trace; /* null if there is none, or the format opens its own */
+    struct trace *trace; /* null if there is none */
     struct trace_filter filter;
+    uint64_t *unmatched; /* sends and receives that `export_replay` could not pair */
 };
 
 /* Need not clean up after a failure: the caller removes all that was written. */

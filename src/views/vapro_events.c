@@ -134,7 +134,8 @@ static bool write_log(struct graph *graph, uint64_t kind, const char *path, stru
     if (!scribe.file)
         return false;
     fputs("{\"edge\":[", scribe.file);
-    for (bool is_first = true; graph->next && (graph->next->edge & IS_CALL) == kind;
+    for (bool is_first = true;
+         graph->edges.items && graph->next && (graph->next->edge & IS_CALL) == kind;
          is_first = false) {
         if (!is_first)
             scribe_end(&scribe, PUT(scribe_begin(&scribe, 0), ","));

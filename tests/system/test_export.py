@@ -25,6 +25,7 @@ from harness import ROOT, line_of
 
 FORMATS = ["otf2", "perfetto", "paraver", "vapro"]
 SOURCE = "exchange/round.c"
+REGIONS = Counter({r'late "one"\x0a': 3, "write": 3})
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,7 @@ def test_otf2_has_every_call_and_both_ends_of_every_message(traced):
     records, ranks = otf2_records("out/traces.otf2"), first_threads("out/traces.otf2")
     assert_regions_nest(records)
     entered = Counter(region_of(record) for record in records if record.kind == "ENTER")
-    assert entered == counts_of(traced.report) | {r'late "one"\x0a': 3}
+    assert entered == Counter(counts_of(traced.report)) + REGIONS
     sent, received = Counter(), Counter()
     for record in records:
         if record.kind in ("MPI_SEND", "MPI_ISEND"):
@@ -220,7 +221,7 @@ def test_paraver_has_sorted_records_with_labels_for_every_call_and_message(trace
         else:
             assert time <= rest[6]
             messages[task - 1, rest[3] - 1, rest[8], rest[7]] += 1
-    assert +calls == counts_of(traced.report) | {r'late "one"\x0a': 3}
+    assert +calls == Counter(counts_of(traced.report)) + REGIONS
     assert not any(depths.values())
     assert messages == MESSAGES
 

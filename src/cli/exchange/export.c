@@ -29,46 +29,30 @@ enum shape {
     DIRECTORY,
 };
 
-enum events {
-    OWN_READING, /* it is given no trace, and exports everything */
-    TAKES_TRACE,
-    NEEDS_TRACE,
-};
-
 static const struct format {
     const char *name, *summary;
     export_writer *write;
     enum shape shape;
     enum study_purpose purpose;
-    enum events events;
+    bool needs_trace;
 
-    /* A file with others beside it goes into a directory, unless the user names it by its suffix.
-     */
+    /* A file with others beside it goes into a directory, unless -o ends in its suffix. */
     const char *file, *companions[3];
 } FORMATS[] = {
-    {"perfetto", "a JSON file for ui.perfetto.dev", perfetto_export, ONE_FILE,
-     STUDY_REPORT, NEEDS_TRACE},
-    {"otf2",
-     "a directory with traces.otf2, or NAME.otf2 and its companions",
-     otf2_export,
-     ONE_FILE,
-     STUDY_OUTLINE,
-     NEEDS_TRACE,
-     "traces.otf2",
-     {".def", ""}},
-    {"paraver",
-     "a directory with trace.prv, or NAME.prv and its companions",
-     paraver_export,
-     ONE_FILE,
-     STUDY_OUTLINE,
-     NEEDS_TRACE,
-     "trace.prv",
-     {".pcf", ".row"}},
-    {"sqlite", "a database with the tables of `query`", sqlite_export, ONE_FILE, STUDY_QUERY,
-     TAKES_TRACE},
-    {"csv", "a directory with a file for each of those tables", csv_export, DIRECTORY, STUDY_QUERY,
-     TAKES_TRACE},
-    {"vapro", "a directory of Vapro's logs", vapro_export, DIRECTORY, STUDY_REPORT, TAKES_TRACE},
+    /* clang-format off */
+    {"perfetto", "a JSON file for ui.perfetto.dev",
+     perfetto_export, ONE_FILE, STUDY_QUERY, true},
+    {"otf2", "a directory with traces.otf2, or NAME.otf2 and its companions",
+     otf2_export, ONE_FILE, STUDY_OUTLINE, true, "traces.otf2", {".def", ""}},
+    {"paraver", "a directory with trace.prv, or NAME.prv and its companions",
+     paraver_export, ONE_FILE, STUDY_OUTLINE, true, "trace.prv", {".pcf", ".row"}},
+    {"sqlite", "a database with the tables of `query`",
+     sqlite_export, ONE_FILE, STUDY_QUERY},
+    {"csv", "a directory with a file for each of those tables",
+     csv_export, DIRECTORY, STUDY_QUERY},
+    {"vapro", "a directory of Vapro's logs",
+     vapro_export, DIRECTORY, STUDY_REPORT},
+    /* clang-format on */
 };
 
 struct request {
@@ -108,9 +92,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     } else if (key == ARGP_KEY_END) {
         if (!request->format || !request->output || !request->output[0])
             argp_error(state, "both --to and -o are needed");
-        else if (request->format->events == OWN_READING && (request->ranks || request->has_time))
-            argp_error(state, "--to %s has no --ranks or --time; `rubato query` selects rows",
-                       request->format->name);
     } else {
         return ARGP_ERR_UNKNOWN;
     }
@@ -178,16 +159,18 @@ static bool *choose_ranks(const char *list, const struct study *study, struct er
 static bool write_events(const struct request *request, struct export_order *order,
                          struct error *error)
 {
-    enum events events = request->format->events;
-    if (events == NEEDS_TRACE ||
-        (events == TAKES_TRACE && (request->has_time || trace_is_in(order->study))))
-        if (!(order->trace = trace_open(order->study, error)))
-            return false;
+    bool has_events =
+        request->format->needs_trace || request->has_time || trace_is_in(order->study);
+    if (has_events && !(order->trace = trace_open(order->study, error)))
+        return false;
     bool done = request->format->write(order, error);
     progress_end();
     if (done && order->trace && trace_lost(order->trace))
         command_message("%" PRIu64 " events are damaged or missing in %s, and so in the export",
                         trace_lost(order->trace), order->study->directory);
+    if (done && *order->unmatched)
+        command_message("%" PRIu64 " sends and receives have no other side in %s, and so no arrow",
+                        *order->unmatched, order->study->directory);
     trace_close(order->trace);
     return done;
 }
@@ -196,7 +179,7 @@ static bool write_study(const struct request *request, struct study *study, cons
                         struct error *error)
 {
     const struct format *format = request->format;
-    if (format->events != OWN_READING && !study->ranks.count)
+    if (!study->ranks.count)
         return error_set(error, "%s holds no rank to export", study->directory);
     bool *ranks = request->ranks ? choose_ranks(request->ranks, study, error) : NULL;
     if (request->ranks && !ranks)
@@ -204,7 +187,7 @@ static bool write_study(const struct request *request, struct study *study, cons
     char *path = format->file && !is_named_file(request)
                      ? memory_format("%s/%s", draft, format->file)
                      : memory_copy_text(draft);
-    struct export_order order = {study, path, .filter = *WHOLE_TRACE};
+    struct export_order order = {study, path, .filter = *WHOLE_TRACE, &(uint64_t){0}};
     order.filter.ranks = ranks;
     if (request->time.from)
         order.filter.start_ns = (int64_t)request->time.from;

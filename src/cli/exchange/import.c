@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 struct request {
-    const char *anchor, *output;
+    char *anchor, *output;
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)

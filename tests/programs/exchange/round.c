@@ -48,9 +48,11 @@ int main(int argc, char **argv)
     }
     rubato_end("late \"one\"\n");
 
+    rubato_begin("write");
     int file = open("written", O_WRONLY | O_CREAT, 0666);
     ssize_t size = write(file, sent, 77);
     close(file);
+    rubato_end("write");
     MPI_Finalize();
     return size != 77;
 }

@@ -49,7 +49,7 @@ TEST(test_the_windows_of_hours_are_few_and_leave_no_gap_and_hold_all_time_in_cal
         assert_int_equal(usages, tables.usage.count);
     }
     assert_in_range(reached, end - MICROSECOND, end);
-    assert_true(end > 4 * 3600 * SECOND && windows < 6000 && blocks > 1);
+    assert_true(end > SECOND * 4 * 3600 && windows < 6000 && blocks > 1);
     assert_int_equal(meetings, LANES * 300);
     assert_in_range(found, communicating - meetings * 2 * MICROSECOND, communicating);
     window_sums_free(&sums);
