@@ -33,8 +33,7 @@ static void describe_parts(rubato_reader *reader)
             .bytes = site->bytes,
             .time_s = site->time_s,
             .is_call = site->kind != CALL_NONE && !call_is_zone(site->kind),
-            .has_bytes =
-                site->bytes || (!site->unsized && (study->bytes_known || !call_is_mpi(site->kind))),
+            .has_bytes = study_knows_bytes(study, site->kind, site->bytes, site->unsized),
         };
     FOR_EACH (finding, &study->findings)
         *ARRAY_ADD(&reader->findings) = (struct rubato_finding){cause_name(finding->cause),

@@ -90,6 +90,8 @@ def test_what_a_trace_cannot_tell_is_unavailable(write_trace):
     assert (outcome["lost_s"], outcome["run"]["imported_from"]) == (None, "Script 1.0")
     assert figures(outcome["calls"], "function", "bytes") == [("MPI_Irecv", 0), ("MPI_Send", None)]
     assert "unended_receives" in [warning["kind"] for warning in outcome["warnings"]]
+    asked = "select max(queued_s), (select bytes from sites where call = 'MPI_Send') from windows"
+    assert rubato("query", "out", asked, "--csv").stdout.split()[-1] == ","
     text = rubato("report", "out").stdout
     assert "cannot show whether" in text and "unknown" in text and "undisturbed" not in text
 
@@ -175,6 +177,7 @@ def test_an_export_comes_back_with_the_same_sites_and_messages(build, record, op
     own = [[site for site in each["sites"] if site["line"]] for each in (outcome, traced.report)]
     assert figures(own[0], *keys) == figures(own[1], *keys)
     assert counts_of(outcome) == counts_of(traced.report)
+    assert ("write", 3) in figures(outcome["functions"], "name", "count")
     assert outcome["run"]["command"] == traced.report["run"]["command"]
     assert Counter(dump(build, "out")["message"]) == MESSAGES
     export("out", "otf2", "again")
@@ -194,6 +197,8 @@ def test_eztraces_trace_of_lammps_has_the_calls_of_our_own_recording(record, ope
     assert counts == counts_of(theirs) | {"MPI_Init": 2, "MPI_Finalize": 2}
     (send,) = (call for call in theirs["calls"] if call["function"] == "MPI_Send")
     assert (send["count"], send["bytes"]) == ours.calls["MPI_Send"]
+    lone = f"{send['count']} sends and receives have no other side"
+    assert lone in export("out", "perfetto", "out.json").stderr
     for number, directory in enumerate([ours.directory, "out"]):
         export(directory, "otf2", f"{number}.otf2")
         otf2_print(f"{number}.otf2", "--silent")
