@@ -199,6 +199,13 @@ struct study {
     struct workings *workings; /* the analysis's own */
 };
 
+/* Whether `bytes`, of a site or call with that `kind` and `unsized`, is a measured figure. */
+static inline bool study_knows_bytes(const struct study *study, enum call_kind kind, uint64_t bytes,
+                                     bool unsized)
+{
+    return bytes || (!unsized && (study->bytes_known || !call_is_mpi(kind)));
+}
+
 /* Returns null if the recording cannot be read. Stores the names that it finds, if it may. */
 struct study *study_open(const char *directory, struct error *error);
 /* The same for other ends than a report. Only the first two write to the recording. */

@@ -89,12 +89,17 @@ static void fill_calls(struct relation *relation, struct rows *rows)
         if (site->kind == CALL_NONE || !site->count)
             continue;
         struct call_total *call = &calls[index_add(&names, (uintptr_t)site->call)];
-        *call = (struct call_total){site->call, site->kind, call->count + site->count,
-                                    call->bytes + site->bytes, call->time_s + site->time_s};
+        *call = (struct call_total){site->call,
+                                    site->kind,
+                                    call->count + site->count,
+                                    call->bytes + site->bytes,
+                                    call->time_s + site->time_s,
+                                    call->unsized || site->unsized};
     }
     for (const struct call_total *call = calls; call < calls + names.count; call++)
         ROWS_ADD(rows, cell_text(relation, call->name), (double)call->count,
-                 cell_bytes(study, call->kind, call->bytes), cell_rounded(call->time_s));
+                 cell_bytes(study, call->kind, call->bytes, call->unsized),
+                 cell_rounded(call->time_s));
     index_free(&names);
     free(calls);
 }
@@ -139,7 +144,7 @@ static void fill_sites(struct relation *relation, struct rows *rows)
                  cell_if(location->line, (double)location->line),
                  cell_text(relation, location->module),
                  cell_if(location->module && location->address, (double)location->address),
-                 (double)site->count, cell_bytes(study, site->kind, site->bytes),
+                 (double)site->count, cell_bytes(study, site->kind, site->bytes, site->unsized),
                  cell_rounded(site->time_s));
         free(place);
     }

@@ -52,9 +52,10 @@ const char *column_type_name(enum column_type type);
     }
 
 /* The sizes of messages are unknown under an MPI that Rubato does not know. */
-static inline double cell_bytes(const struct study *study, enum call_kind kind, uint64_t bytes)
+static inline double cell_bytes(const struct study *study, enum call_kind kind, uint64_t bytes,
+                                bool unsized)
 {
-    return cell_if(study->bytes_known || bytes || !call_is_mpi(kind), (double)bytes);
+    return cell_if(study_knows_bytes(study, kind, bytes, unsized), (double)bytes);
 }
 
 /* The recording that tables show. */

@@ -78,17 +78,20 @@ static void add_window(void *context, const struct listed_window *listed)
     const struct filling *filling = context;
     const struct window_row *window = listed->window;
     const struct activity_row *activity = listed->activity;
+    bool seen = !filling->relation->subject->study->imported_from; /* the scheduler */
     uint64_t tapped = activity->communication_us + activity->io_us + activity->synchronisation_us;
-    ROWS_ADD(filling->rows, (double)filling->rank->number, (double)filling->rank->world,
-             (double)listed->thread, cell_seconds(listed->start_ns), seconds(window->length_us),
-             seconds(advance(tapped, window->length_us)), seconds(activity->communication_us),
-             seconds(activity->io_us), seconds(activity->synchronisation_us),
-             seconds(activity->off_cpu_us), seconds(activity->queued_us),
-             seconds(activity->stolen_us), seconds(activity->system_us),
-             seconds(window->stopped_us), seconds(window->throttled_us),
-             (double)activity->minor_faults, (double)activity->major_faults,
-             cell_if(activity->cpu, (double)activity->cpu - 1),
-             cell_if(window->host_busy_percent, ((double)window->host_busy_percent - 1) / 100));
+    ROWS_ADD(
+        filling->rows, (double)filling->rank->number, (double)filling->rank->world,
+        (double)listed->thread, cell_seconds(listed->start_ns), seconds(window->length_us),
+        seconds(advance(tapped, window->length_us)), seconds(activity->communication_us),
+        seconds(activity->io_us), seconds(activity->synchronisation_us),
+        cell_if(seen, seconds(activity->off_cpu_us)), cell_if(seen, seconds(activity->queued_us)),
+        cell_if(seen, seconds(activity->stolen_us)), cell_if(seen, seconds(activity->system_us)),
+        cell_if(seen, seconds(window->stopped_us)), cell_if(seen, seconds(window->throttled_us)),
+        cell_if(seen, (double)activity->minor_faults),
+        cell_if(seen, (double)activity->major_faults),
+        cell_if(activity->cpu, (double)activity->cpu - 1),
+        cell_if(window->host_busy_percent, ((double)window->host_busy_percent - 1) / 100));
 }
 
 static void add_total(void *context, const struct listed_total *total)
@@ -101,7 +104,8 @@ static void add_total(void *context, const struct listed_total *total)
              (double)total->thread, relation->calls[total->site], (double)total->site,
              cell_if(total->peer, (double)total->peer - 1),
              dictionary_find(&relation->dictionary, path), (double)total->count,
-             cell_bytes(study, study->sites.items[total->site].kind, total->bytes),
+             cell_bytes(study, study->sites.items[total->site].kind, total->bytes,
+                        study->sites.items[total->site].unsized),
              (double)total->time_ns / 1e9);
     free(path);
 }

@@ -2,14 +2,14 @@
 
 #include "views/explanation.h"
 #include "views/json_values.h"
-#include "views/waits.h"
 #include "views/sampling.h"
+#include "views/waits.h"
 #include "views/zones.h"
 
 static json_t *bytes_of(const struct study *study, enum call_kind kind, uint64_t bytes,
                         bool unsized)
 {
-    return whole_if(bytes || (!unsized && (study->bytes_known || !call_is_mpi(kind))), bytes);
+    return whole_if(study_knows_bytes(study, kind, bytes, unsized), bytes);
 }
 
 /* What findings and changes share. `worlds` runs parallel to `ranks`. */
