@@ -127,7 +127,7 @@ static void read_zone(struct study *study, const struct zone_row *row)
 static void read_selection(struct study *study, const struct selection_row *row)
 {
     struct zones *zones = &study->zones;
-    if (row->line || !row->pattern[0]) /* `rubato ctl` has told its user */
+    if (row->line_end || !row->pattern[0]) /* `rubato ctl` has told its user */
         return;
     size_t number = index_add(&zones->patterns, hash_text(row->pattern, 0));
     if (number == zones->selections.count)
@@ -195,6 +195,7 @@ static int zones_by_time(const void *a, const void *b)
 {
     const struct zone *one = a, *other = b;
     int order = ORDER(other->sum.time_s, one->sum.time_s);
+    order = order ? order : ORDER(other->sum.count, one->sum.count);
     return order ? order : strcmp(one->name, other->name);
 }
 

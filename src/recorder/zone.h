@@ -87,13 +87,13 @@ typedef void zone_observer(struct lane *lane, const struct zone *zone, bool star
 void zones_observe(zone_observer *observer);
 extern unsigned zone_observers;
 
-/* Passes that take this many ticks on average are sites. With 0, all are. */
+/* Passes that take this many ticks on average are sites. */
 extern uint64_t zone_site_ticks;
 
-/* Marking a brief pass would cost more than it tells. */
+/* Marking a brief pass would cost more than it tells, but a trace has every event. */
 static inline bool zone_deserves_site(const struct tally_of_zone *tally)
 {
-    return tally->ticks >= tally->passes * PEEK(zone_site_ticks);
+    return tally->ticks >= tally->passes * PEEK(zone_site_ticks) || current_lane->tracing;
 }
 
 /* Whether `zone_start_pass` has anything to do. */

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "machine/variables.h"
 #include "recorder/arena.h"
+#include "recorder/aside.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -48,6 +49,7 @@ static struct event_list *resolve(const char *names, uint64_t key)
         !(list->rows = arena_take(2 * count * sizeof *list->rows)))
         return NULL;
     list->key = key;
+    list->names = arena_copy_text(names);
     list->count = count;
     list->written = list->rows + count;
     for (size_t unknown = count; list->known < unknown; names += event_name_length(names) + 1) {
@@ -73,21 +75,6 @@ static struct event_list *find(uint64_t key)
     return list;
 }
 
-/* What the libraries of events do meanwhile is not the program's doing. */
-static struct lane *step_aside(void)
-{
-    struct lane *lane = current_lane;
-    current_lane = NULL;
-    thread_is_ignored = true;
-    return lane;
-}
-
-static void step_back(struct lane *lane)
-{
-    current_lane = lane;
-    thread_is_ignored = !lane;
-}
-
 struct event_list *zone_events_named(const char *names)
 {
     if (!names || !names[0])
@@ -96,12 +83,12 @@ struct event_list *zone_events_named(const char *names)
     struct event_list *list = find(key);
     if (list)
         return list;
-    struct lane *lane = step_aside();
+    struct aside aside = step_aside();
     pthread_mutex_lock(&resolving);
     if (!(list = find(key)))
         list = resolve(names, key);
     pthread_mutex_unlock(&resolving);
-    step_back(lane);
+    step_back(aside);
     return list;
 }
 
@@ -147,7 +134,7 @@ static struct event_sums *sums_for(struct lane_zones *zones, struct tally_of_zon
 static bool open_set(struct lane_events *source)
 {
     struct event_list *list = source->list;
-    struct lane *lane = step_aside();
+    struct aside aside = step_aside();
     source->set = event_set_open(list->events, list->known,
                                  (struct event_target){SCOPE_THREAD, .guest = true});
     for (size_t i = 0; source->set && i < list->known; i++) {
@@ -155,15 +142,15 @@ static bool open_set(struct lane_events *source)
         if (refusal && !OBSERVE(list->rows[i].refusal)[0])
             PUBLISH(list->rows[i].refusal, arena_copy_text(refusal));
     }
-    step_back(lane);
+    step_back(aside);
     return source->set;
 }
 
 static void read_set(struct lane_events *source, struct reading *readings)
 {
-    struct lane *lane = step_aside();
+    struct aside aside = step_aside();
     event_set_read(source->set, readings);
-    step_back(lane);
+    step_back(aside);
 }
 
 static bool is_switched(const struct tally_of_zone *tally, const struct event_list *list)
@@ -234,13 +221,13 @@ void zone_events_reset(struct tally_of_zone *tally)
 
 void zone_events_close(struct lane_zones *zones)
 {
-    struct lane *lane = step_aside();
+    struct aside aside = step_aside();
     for (struct lane_events *source = zones->events; source; source = source->next) {
         if (source->set)
             event_set_close(source->set);
         source->set = NULL;
     }
-    step_back(lane);
+    step_back(aside);
 }
 
 void zone_events_restart(void)

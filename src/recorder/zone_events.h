@@ -8,15 +8,13 @@
 #pragma once
 
 #include "machine/event_set.h"
+#include "machine/function_request.h"
 #include "recorder/zone.h"
-
-enum {
-    MOST_ZONE_EVENTS = 64
-};
 
 struct event_list {
     struct event_list *older;
     uint64_t key;
+    const char *names;
     size_t count, known; /* those that were resolved come first */
     bool takes_counters;
     struct named_event *events;

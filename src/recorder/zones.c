@@ -1,7 +1,10 @@
 #include "recorder/zones.h"
 
+#include "recorder/activation.h"
+#include "recorder/control.h"
 #include "recorder/outbox.h"
 #include "recorder/region.h"
+#include "recorder/selection.h"
 #include "recorder/zone_events.h"
 
 #include <string.h>
@@ -11,8 +14,15 @@ void zones_end_thread(void)
     struct lane *lane = current_lane;
     if (!lane || !lane->zones)
         return;
+    activations_end(lane);
     regions_end(lane);
     zone_events_close(lane->zones);
+}
+
+void zones_tick(nanoseconds now)
+{
+    selection_catch_up();
+    control_poll(now);
 }
 
 static bool report_zone(struct zone *zone)
@@ -110,6 +120,8 @@ bool zones_report(void)
     for (struct event_list *list = zone_events_newest(); list; list = list->older)
         if (!report_events(list))
             return false;
+    if (!selection_report())
+        return false;
     uint64_t now = clock_ticks();
     for (resume.lane = resume.lane ? resume.lane : lanes_first(); resume.lane;
          resume.lane = OBSERVE(resume.lane->next)) {
@@ -131,4 +143,5 @@ void zones_restart(void)
         zone->written = (struct zone_row){0};
     }
     zone_events_restart();
+    selection_restart();
 }

@@ -93,9 +93,19 @@ static void print_list(const struct sheet *sheet, const zone_list *zones, const 
         return;
     fprintf(sheet->out, "\n%s%9s %9s %13s%s  %s%s\n", sheet->bold, "time", "self", counted,
             sheet->study->ranks.count > 1 ? "   longest   rank" : "", title, sheet->plain);
-    for (size_t i = 0; i < sheet_shown(sheet, zones->count, MOST_SHOWN); i++)
+    /* A glob matches many that never run, and they come last. */
+    size_t entered = 0;
+    FOR_EACH (zone, zones)
+        entered += zone->sum.count > 0;
+    size_t most = zones->count <= MOST_SHOWN ? zones->count : lesser(entered, MOST_SHOWN);
+    size_t shown = sheet_shown(sheet, zones->count, most);
+    for (size_t i = 0; i < shown; i++)
         print_zone(sheet, &zones->items[i]);
-    sheet_rest(sheet, zones->count, MOST_SHOWN);
+    if (shown < zones->count && shown == entered)
+        fprintf(sheet->out, "   and %zu more with no %s, which --all lists\n", zones->count - shown,
+                counted);
+    else
+        sheet_rest(sheet, zones->count, most);
 }
 
 void zones_print(const struct sheet *sheet)

@@ -1,0 +1,21 @@
+/* The ways in which a function's first instructions can make room for a jump. */
+#pragma once
+
+#include "machine/detour_plan.h"
+
+struct function_code {
+    const uint8_t *bytes;
+    size_t size;      /* by its symbol */
+    size_t available; /* to the end of its segment */
+    uint64_t address;
+    bool is_compiled; /* and so is entered nowhere but at its start */
+};
+
+struct ways {
+    struct way items[MOST_WAYS]; /* best first */
+    size_t count;
+};
+
+/* These return null, or why there is no way. */
+const char *prologue_x86(const struct function_code *code, struct ways *ways);
+const char *prologue_arm64(const struct function_code *code, struct ways *ways);
