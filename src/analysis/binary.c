@@ -42,8 +42,7 @@ static void add_symbol(struct binary *binary, const GElf_Sym *symbol, const char
 {
     if (strncasecmp(name, "pmpi_", strlen("pmpi_")) == 0)
         index_add(&binary->profiled, call_key(name + 1));
-    binary->has_fortran |= starts_with(name, "_gfortran_") || starts_with(name, "MAIN_") ||
-                           (starts_with(name, "mpi_") && name[strlen(name) - 1] == '_');
+    binary->has_fortran |= symbol_hints_at_fortran(name);
     /* A symbol names only what lies within its size: the next function may have been stripped. */
     if (GELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF) {
         address_map_add(&binary->functions, symbol->st_value, symbol->st_value + symbol->st_size,

@@ -152,6 +152,16 @@ Elf *elf_file_of_debug(const struct module_row *module, Elf *code)
     return elf ? elf : open_installed(memory_format("%.*s%s", folder, module->path, link), &proof);
 }
 
+Elf *elf_file_of_debug_for(const char *path, Elf *code)
+{
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(code, &bytes);
+    char *id = hexadecimal(bytes, size > 0 ? (size_t)size : 0);
+    Elf *elf = elf_file_of_debug(&(struct module_row){.path = path, .build_id = id}, code);
+    free(id);
+    return elf;
+}
+
 Elf *elf_file_shared(const char *path, const uint8_t *build_id, size_t size)
 {
     char *id = hexadecimal(build_id, size);

@@ -99,3 +99,10 @@ char *function_name(const char *symbol, bool fortran)
     free(bare);
     return name;
 }
+
+bool symbol_hints_at_fortran(const char *symbol)
+{
+    return strncmp(symbol, "_gfortran_", strlen("_gfortran_")) == 0 ||
+           strncmp(symbol, "MAIN_", strlen("MAIN_")) == 0 ||
+           (strncmp(symbol, "mpi_", strlen("mpi_")) == 0 && symbol[strlen(symbol) - 1] == '_');
+}

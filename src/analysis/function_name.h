@@ -8,3 +8,6 @@
  * With `fortran`, a trailing underscore is taken to be the compiler's. The caller frees the result.
  */
 char *function_name(const char *symbol, bool fortran);
+
+/* Whether a module that has this symbol has Fortran in it. */
+bool symbol_hints_at_fortran(const char *symbol);

@@ -22,7 +22,7 @@ static const struct {
 
 static const struct {
     const char *variable, *separator;
-} LISTS[] = {{EVENT_VARIABLE, ","}, {VARIABLE_PREFIX "FUNCTION", ";"}};
+} LISTS[] = {{EVENT_VARIABLE, ","}, {FUNCTION_VARIABLE, ";"}};
 
 static const char *const PATHS[] = {OUTPUT_VARIABLE, STORE_VARIABLE};
 

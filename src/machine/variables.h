@@ -14,6 +14,7 @@
 #define COUNT_VARIABLE "RUBATO_COUNT" /* events to count over each whole process */
 #define EVENT_VARIABLE "RUBATO_EVENT"
 #define CONFIG_VARIABLE "RUBATO_CONFIG"
+#define FUNCTION_VARIABLE "RUBATO_FUNCTION"           /* see function_request.h */
 #define REGION_EVENTS_VARIABLE "RUBATO_REGION_EVENTS" /* a list with commas */
 
 /* Set by `rubato run` alone. */

@@ -1,6 +1,11 @@
 # The recorder's core is a layer of its own so that unit tests can drive it without the taps.
 add_layer(recorder USES base format machine)
 
+# A probe saves the general registers alone on its usual path; see activation.c.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  set_source_files_properties(activation.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+endif()
+
 file(GLOB taps CONFIGURE_DEPENDS taps/*.c)
 add_library(rubato SHARED ${taps})
 target_link_libraries(rubato PRIVATE recorder)

@@ -5,6 +5,7 @@
 #include "recorder/outbox.h"
 #include "recorder/process_counts.h"
 #include "recorder/sample_ring.h"
+#include "recorder/selection.h"
 #include "recorder/surroundings.h"
 #include "recorder/tap.h"
 #include "recorder/tracing.h"
@@ -195,7 +196,7 @@ static void tick(const struct occasion *occasion, nanoseconds now)
     collector.ticked = now;
 
     bool on_time = now >= collector.block_due;
-    bool sends = occasion->flush || on_time || sends_early(now);
+    bool sends = occasion->flush || on_time || selection_has_answers() || sends_early(now);
     if (sends || now >= collector.window_due) {
         close_window();
         collector.early_closes += collector.early_closes < MOST_EARLY_CLOSES;
@@ -238,6 +239,8 @@ bool collector_tick(struct occasion *occasion)
     if (ticks) {
         clock_calibrate();
         tick(occasion, now);
+        if (!occasion->flush)
+            zones_tick(now);
         occasion->flushed = occasion->flush;
     }
     end_turn();

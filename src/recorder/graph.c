@@ -2,6 +2,7 @@
 
 #include "base/shared.h"
 #include "recorder/arena.h"
+#include "recorder/return_stub.h"
 
 /* Far above what real programs use; HPCC has about 1,000 sites and 3,000 fragments. */
 enum {
@@ -47,9 +48,10 @@ static struct site *add_site(struct graph *graph, uint64_t key, const struct rou
                           .id = ADD_SHARED(last_site_id, 1),
                           .depth = route->depth};
     for (int32_t level = 0; level < route->depth; level++) {
-        struct module *module = module_at(route->addresses[level] - 1);
+        uintptr_t address = return_stub_original(route->addresses[level]);
+        struct module *module = module_at(address - 1);
         site->frames[level].module = module;
-        site->frames[level].address = route->addresses[level] - (module ? module->bias : 0);
+        site->frames[level].address = address - (module ? module->bias : 0);
     }
     graph->sites++;
     return site;
@@ -66,7 +68,7 @@ static struct site *pathless_site(struct graph *graph, const struct call *call)
 static struct site *site_in_modules(struct graph *graph, const struct route *route, uint64_t key)
 {
     for (int32_t level = 0; level < route->depth; level++)
-        key = map_key(key, (uintptr_t)module_at(route->addresses[level] - 1));
+        key = map_key(key, (uintptr_t)module_at(return_stub_original(route->addresses[level]) - 1));
     struct site *site = map_get(&graph->map, key);
     if (site || !has_room(graph->sites, MOST_SITES))
         return site;

@@ -79,8 +79,7 @@ static void read_build_id(const Elf64_Ehdr *header, uintptr_t bias, char *hex)
                               segments[i].p_align == 8 ? 8 : 4, hex);
 }
 
-/* The loader calls the executable "", and keeps a relative path as it was given. */
-static const char *absolute_path(const char *name)
+const char *module_path(const char *name)
 {
     if (name[0] == '/')
         return arena_copy_text(name);
@@ -117,7 +116,7 @@ static void describe(struct module *module, const Elf64_Ehdr *header, const char
                      const char *build_id)
 {
     module->row =
-        (struct module_row){ADD_SHARED(last_id, 1), absolute_path(name), arena_copy_text(build_id)};
+        (struct module_row){ADD_SHARED(last_id, 1), module_path(name), arena_copy_text(build_id)};
     if (build_id[0])
         return;
     const char *mapped = mapped_path(header, module->bias);

@@ -20,6 +20,9 @@ uintptr_t module_start(uintptr_t address);
 /* The name by which it was loaded; "" for the executable and for code that is in no file. */
 const char *module_file(uintptr_t address);
 
+/* From the loader's name, which is "" for the executable and may be relative. It lasts. */
+const char *module_path(const char *name);
+
 /* Goes up when a library may have been unloaded, after which addresses can mean something else. */
 extern uint32_t module_unloads;
 

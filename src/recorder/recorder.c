@@ -4,6 +4,7 @@
 #include "recorder/arena.h"
 #include "recorder/collector.h"
 #include "recorder/destination.h"
+#include "recorder/errand.h"
 #include "recorder/finish.h"
 #include "recorder/helper.h"
 #include "recorder/identity.h"
@@ -11,6 +12,7 @@
 #include "recorder/outbox.h"
 #include "recorder/process_counts.h"
 #include "recorder/sampler.h"
+#include "recorder/selection.h"
 #include "recorder/spare_stack.h"
 #include "recorder/tap.h"
 #include "recorder/tracing.h"
@@ -30,6 +32,7 @@ static enum {
     RECORDING,
     OFF
 } state;
+static bool is_loaded; /* before that, it is not known whether there will be a helper */
 static pthread_key_t thread_end_key;
 static enum end_reason ending; /* what the last block says */
 
@@ -150,11 +153,13 @@ __attribute__((constructor)) static void load(int argc, char **argv)
     int error = errno;
     next_prepare();
     if (recorder_adopt_thread(0)) {
+        errand_prepare();
         finish_prepare();
         identity_set_arguments(argc, argv);
         pthread_atfork(NULL, NULL, restart_in_child);
         on_exit(end_process, NULL);
         at_quick_exit(recorder_exit);
+        selection_prepare();
         bool samples = sampler_prepare();
         if (process_counts_prepare()) {
             helper_start();
@@ -164,6 +169,7 @@ __attribute__((constructor)) static void load(int argc, char **argv)
             helper_start();
         sampler_thread_starts(current_lane);
     }
+    PUBLISH(is_loaded, true);
     errno = error;
 }
 
@@ -244,8 +250,8 @@ static void tick_here(struct occasion *occasion)
 
 void recorder_tick_if_due(void)
 {
-    if (recorder_is_on() && !helper_runs() && !PEEK(ending) && clock_now() >= collector_due() &&
-        identity_is_this_process())
+    if (OBSERVE(is_loaded) && recorder_is_on() && !helper_runs() && !PEEK(ending) &&
+        clock_now() >= collector_due() && identity_is_this_process())
         tick_here(&(struct occasion){0});
 }
 
@@ -313,9 +319,5 @@ void recorder_exit(void)
     recorder_flush(END_EXIT);
     if (!writes() || !identity_finishes() || !outbox_directory())
         return;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     finish_recording(outbox_directory());
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -1,11 +1,14 @@
 #include "recorder/route.h"
 
+#include "recorder/return_stub.h"
+
 #include <unwind.h>
 
 struct walk {
     struct route *route;
     uintptr_t frame;
     uintptr_t below; /* the stack pointer of the frame before */
+    bool in_stub;    /* whose slot stands for the return address of the next frame too */
 };
 
 /* Where the frame between `low` and `high` keeps its return address, or 0. */
@@ -46,6 +49,12 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
     if (!route->depth && high != walk->frame)
         return high < walk->frame ? _URC_NO_REASON : _URC_END_OF_STACK;
 
+    if (walk->in_stub) {
+        walk->in_stub = false;
+        walk->below = low;
+        return _URC_NO_REASON;
+    }
+
     /* Beyond a signal frame lies whatever was interrupted, which is no caller. */
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
@@ -56,6 +65,7 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
         return _URC_END_OF_STACK;
     route->reach = route->offsets[route->depth] = (int32_t)(slot - walk->frame);
     route->addresses[route->depth++] = address;
+    walk->in_stub = return_stub_is(address);
     return route->depth < ROUTE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/launch/child.h"
 #include "cli/launch/output.h"
 #include "cli/launch/preload.h"
+#include "cli/launch/probing.h"
 #include "cli/launch/program.h"
 #include "cli/launch/remote.h"
 #include "cli/launch/sampling.h"
@@ -76,7 +77,7 @@ static const struct argp_option OPTIONS[] = {
     {0},
 };
 
-static const struct argp_child CHILDREN[] = {{&SAMPLING_PARSER}, {0}};
+static const struct argp_child CHILDREN[] = {{&PROBING_PARSER}, {&SAMPLING_PARSER}, {0}};
 
 static const struct argp PARSER = {
     OPTIONS, parse_option, "-- COMMAND [ARGUMENT...]",
@@ -140,6 +141,7 @@ static int supervise(struct run *run, const char *note)
     if (note)
         command_message("%s", note);
     sampling_forewarn();
+    probing_forewarn();
     if (!output_begin(output, run->words, note, &error)) {
         output_discard(output);
         return command_message("%s", error.message);
