@@ -24,7 +24,7 @@ static void print_usage(FILE *out)
           out);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (COMMANDS[i].summary)
-            fprintf(out, "  %-8s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
+            fprintf(out, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
     fputs("\nExample:\n"
           "  rubato run -- mpirun -np 4 ./app\n"
           "  rubato report\n\n"

@@ -74,7 +74,7 @@ struct lane *lane_claim(size_t stack_size)
     return lane;
 }
 
-size_t lane_release(struct lane *lane)
+void lane_release(struct lane *lane)
 {
     counters_close(&lane->counters);
     lane->counters_tried = lane->counting = false;
@@ -88,7 +88,12 @@ size_t lane_release(struct lane *lane)
     PUBLISH(lane->retired.minor_faults, lane->retired.minor_faults + usage.minor_faults);
     PUBLISH(lane->retired.major_faults, lane->retired.major_faults + usage.major_faults);
     PUBLISH(lane->tenancy, lane->tenancy + 1);
-    return ADD_SHARED(held, (size_t)-1);
+    ADD_SHARED(held, (size_t)-1);
+}
+
+size_t lanes_held(void)
+{
+    return OBSERVE(held);
 }
 
 struct lane *lanes_first(void)

@@ -72,8 +72,9 @@ extern __thread bool thread_is_ignored __attribute__((tls_model("initial-exec"))
 /* Gives the calling thread a lane, and returns it or null. `stack_size` is 0 if unknown. */
 struct lane *lane_claim(size_t stack_size);
 
-/* Ends the calling thread's tenancy. Returns how many lanes are still held. */
-size_t lane_release(struct lane *lane);
+/* Ends the calling thread's tenancy. */
+void lane_release(struct lane *lane);
+size_t lanes_held(void);
 
 /* All lanes, in order of id, through `next`. */
 struct lane *lanes_first(void);

@@ -52,8 +52,12 @@ static void end_thread(void *value)
     sampler_thread_ends();
     thread_is_ignored = true;
     current_lane = NULL;
-    if (lane_release(lane) == 0)
-        helper_stop();
+    lane_release(lane);
+
+    /* A thread that starts or ends meanwhile finds the helper changing, and leaves it to this one.
+     */
+    while (!lanes_held() && helper_stop() && lanes_held())
+        helper_start();
 }
 
 static struct lane *claim_lane(size_t stack_size)
