@@ -20,7 +20,7 @@ enum {
     MOST_LANDING_PAGES = 16384, /* each may be one of the process's 65,530 mappings */
 };
 
-static const uintptr_t LOWEST = 64 << 10, HIGHEST = (uintptr_t)1 << 47;
+static const uintptr_t LOWEST = 64 << 10;
 
 static struct pool {
     uintptr_t next, end;
@@ -38,7 +38,7 @@ static bool is_in_way_of_stack(uintptr_t address, size_t size)
 
 static bool map_at(uintptr_t address, size_t size)
 {
-    if (address < LOWEST || address > HIGHEST - size || is_in_way_of_stack(address, size))
+    if (address < LOWEST || address > INTPTR_MAX || is_in_way_of_stack(address, size))
         return false;
     void *memory = mmap((void *)address, size, PROT_READ | PROT_EXEC,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
@@ -114,7 +114,8 @@ uintptr_t code_take_at(uintptr_t first, uintptr_t choices, size_t size)
     uintptr_t page = (uintptr_t)getpagesize(), address = first;
     for (int tries = 0; tries < MOST_TRIES && address - first < choices;) {
         uintptr_t last = address + size - 1;
-        if (!have_landing_page(address - address % page) || !have_landing_page(last - last % page)) {
+        if (!have_landing_page(address - address % page) ||
+            !have_landing_page(last - last % page)) {
             address += greater(page - address % page, choices / MOST_TRIES);
             tries++;
         } else if (is_unused(address, size)) {

@@ -299,7 +299,9 @@ const char *detour_place(const struct detour_plan *plan, struct zone *zone,
     if (detour->probe.zone != zone)
         return "it is probed already, under another of its names";
     POST(detour->probe.role, plan->role);
-    const char *obstacle = patch(detour, plan, place);
+    const char *obstacle = return_stubs_prepare();
+    if (!obstacle)
+        obstacle = patch(detour, plan, place);
     if (!obstacle)
         *place.witness = (struct detour_witness){plan->address, plan->length, plan->fingerprint};
     return zone && plan->is_instrumented && hook(detour) ? NULL : obstacle;

@@ -4,6 +4,8 @@
  */
 #include "recorder/return_stub.h"
 
+#include <stddef.h>
+
 #define TEXT_OF(macro) QUOTED(macro)
 #define QUOTED(words) #words
 #define ROUTINE(name) \
@@ -18,10 +20,12 @@ uintptr_t return_stub_originals[STUB_COUNT];
 
 __attribute__((used)) static bool has_xsave;
 
-void return_stubs_prepare(void)
+const char *return_stubs_prepare(void)
 {
     unsigned a, b, features, d;
-    has_xsave = __get_cpuid(1, &a, &b, &features, &d) && features & bit_OSXSAVE;
+    if (!has_xsave)
+        has_xsave = __get_cpuid(1, &a, &b, &features, &d) && features & bit_OSXSAVE;
+    return NULL;
 }
 
 __asm__(
@@ -107,9 +111,17 @@ __asm__(
 
 __attribute__((used)) static bool has_sve;
 
-void return_stubs_prepare(void)
+const char *return_stubs_prepare(void)
 {
-    has_sve = getauxval(AT_HWCAP) & 1U << 22;
+    enum {
+        SVE = 1 << 22,
+        SIGNS_ADDRESSES = 1 << 30,
+    };
+    has_sve = getauxval(AT_HWCAP) & SVE;
+    uintptr_t top_of_stack = getauxval(AT_RANDOM);
+    return getauxval(AT_HWCAP) & SIGNS_ADDRESSES && top_of_stack >> 47 != 1
+               ? "this kernel signs return addresses, and has no 48-bit address space"
+               : NULL;
 }
 
 #define EACH_VECTOR \
@@ -160,8 +172,8 @@ __asm__(
     ".cfi_startproc; .cfi_def_cfa_offset 8\n"
     /* sp = CFA - 8 */
     ".cfi_escape 0x14, 31, 1\n"
-    /* x30 is at ((x30 - 1) & ~15) + *(uint32_t *)((x30 - 1) & ~15) */
-    ".cfi_escape 0x10, 30, 9, 0x8e, 0x7f, 0x3f, 0x20, 0x1a, 0x12, 0x94, 4, 0x22\n"
+    /* x30 is at stub + *(uint32_t *)stub, where stub = (x30 - 1) << 16 >> 20 << 4 has no signature */
+    ".cfi_escape 0x10, 30, 12, 0x8e, 0x7f, 0x40, 0x24, 0x44, 0x25, 0x34, 0x24, 0x12, 0x94, 4, 0x22\n"
     ".set number, 0\n"
     ".rept " TEXT_OF(STUB_COUNT) "\n"
     "  .word return_stub_originals + 8 * number - .; nop; bl probe_exit; b probe_return\n"
@@ -198,8 +210,9 @@ __asm__(
 /* Nothing is patched here, and the hooks of -finstrument-functions are ordinary calls. */
 const char return_stubs[STUB_COUNT * STUB_SIZE], probe_entry[1];
 
-void return_stubs_prepare(void)
+const char *return_stubs_prepare(void)
 {
+    return "only x86-64 and arm64 code can be patched";
 }
 
 void with_all_registers(void (*function)(void *), void *argument)

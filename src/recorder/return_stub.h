@@ -35,8 +35,8 @@ extern const char probe_entry[];
 void with_all_registers(void (*function)(void *), void *argument);
 #pragma GCC visibility pop
 
-/* Call it before the first probe is placed. */
-void return_stubs_prepare(void);
+/* Call it before a probe is placed. Returns null, or why stubs cannot work on this host. */
+const char *return_stubs_prepare(void);
 
 static inline bool return_stub_is(uintptr_t address)
 {

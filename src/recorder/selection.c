@@ -10,7 +10,6 @@
 #include "recorder/identity.h"
 #include "recorder/outbox.h"
 #include "recorder/recorder.h"
-#include "recorder/return_stub.h"
 #include "recorder/zone_events.h"
 
 #include <errno.h>
@@ -222,7 +221,6 @@ static void apply(struct rule **only, bool is_quiet, bool wants_hints)
     batch.is_quiet = is_quiet;
     batch.library_count = 0;
     batch.plans = (struct errand_output){0};
-    return_stubs_prepare();
     dl_iterate_phdr(gather_library, NULL);
     if (!batch.rule_count || !batch.library_count)
         return;
