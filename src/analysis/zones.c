@@ -25,7 +25,10 @@ struct latest {
 static void latest_put(struct latest *latest, uint64_t key, const void *row)
 {
     size_t number = index_add(&latest->keys, key);
-    *(number == latest->rows.count ? ARRAY_ADD(&latest->rows) : &latest->rows.items[number]) = row;
+    if (number < latest->rows.count)
+        latest->rows.items[number] = row;
+    else
+        *ARRAY_ADD(&latest->rows) = row;
 }
 
 static const void *latest_get(const struct latest *latest, uint64_t key)

@@ -42,6 +42,7 @@ struct way {
 
 enum detour_role {
     ROLE_FUNCTION,
+    ROLE_THROW, /* starts to unwind for an exception */
     ROLE_CATCH, /* starts the handler of an exception */
     ROLE_JUMP,  /* longjmp */
     ROLE_NONE,  /* removed, but its jump straddles two blocks and has to stay */
@@ -52,8 +53,10 @@ struct detour_plan {
     uint32_t size; /* with what follows; a multiple of 8 */
     uint32_t module, pattern;
     uint8_t role, way_count;
-    bool is_instrumented; /* its module was built with -finstrument-functions */
-    bool is_runtime;      /* and so may be called by the recorder itself */
+    bool is_instrumented;  /* its module was built with -finstrument-functions */
+    bool announces_itself; /* its module calls __gmon_start__ before its constructors */
+    bool is_libunwind;     /* its module is libunwind.so.8, or has that in it */
+    bool is_runtime;       /* and so may be called by the recorder itself */
     uint64_t address, length;
     uint64_t fingerprint; /* of those bytes */
     struct way ways[];

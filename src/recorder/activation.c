@@ -31,9 +31,10 @@ struct activation {
 };
 
 struct activations {
-    size_t depth, too_deep;            /* the second counts hooked calls alone */
+    size_t depth, too_deep;             /* the second counts hooked calls alone */
     struct tally_of_zone *just_patched; /* so that its hook does not count the call again */
-    bool was_unwound;                  /* when time was last shared out */
+    bool has_jumped;                    /* by longjmp, when time was last shared out */
+    bool is_throwing;
     struct activation stack[MOST_ACTIVATIONS];
 };
 
@@ -108,7 +109,7 @@ INLINE void push(struct lane_zones *zones, struct activation activation)
         with_all_registers(start_pass, top);
     uint64_t now = clock_ticks();
     calls->depth++;
-    calls->was_unwound = false;
+    calls->has_jumped = false;
     zone_open(tally, now);
     zone_attend(&zones->on_function, tally, now);
 }
@@ -127,10 +128,10 @@ INLINE void pop(struct lane_zones *zones, uint64_t now)
 __attribute__((noinline)) static void abandon(struct lane_zones *zones)
 {
     struct activations *calls = zones->activations;
-    if (!calls->was_unwound)
+    if (!calls->has_jumped && !calls->is_throwing)
         ACCRUE(calls->stack[calls->depth - 1].tally->untimed, 1);
     calls->too_deep = 0;
-    pop(zones, zones->on_function.since);
+    pop(zones, calls->is_throwing ? clock_ticks() : zones->on_function.since);
 }
 
 INLINE bool on_own_stack(const struct lane *lane, uintptr_t slot)
@@ -138,7 +139,8 @@ INLINE bool on_own_stack(const struct lane *lane, uintptr_t slot)
     return slot >= lane->graph.stack_low && slot < lane->graph.stack_high;
 }
 
-/* Seen from a call that starts at `slot`. Another stack, as a signal handler's, may lie anywhere. */
+/* Seen from a call that starts at `slot`. Another stack, as a signal handler's, may lie anywhere.
+ */
 INLINE bool is_over(const struct lane *lane, const struct activation *call, uintptr_t slot,
                     uintptr_t return_address)
 {
@@ -164,7 +166,7 @@ INLINE void settle(struct lane *lane, uintptr_t slot, uintptr_t return_address)
         abandon(lane->zones);
 }
 
-/* A handler starts, or longjmp does. The calls that this ends take their time up to here. */
+/* An exception is thrown or caught, or longjmp starts. */
 __attribute__((noinline)) static void note_unwinding(const struct probe *probe, uintptr_t slot)
 {
     struct lane *lane = current_lane;
@@ -173,13 +175,12 @@ __attribute__((noinline)) static void note_unwinding(const struct probe *probe, 
     if (busy || !lane || !lane->zones || !lane->zones->activations)
         return;
     set_busy(true);
+    struct activations *calls = lane->zones->activations;
     struct attention *attention = &lane->zones->on_function;
-    if (probe->role == ROLE_JUMP)
-        settle(lane, slot - 1, 0);
+    settle(lane, probe->role == ROLE_CATCH ? slot : slot - 1, 0);
     zone_attend(attention, attention->innermost, clock_ticks());
-    lane->zones->activations->was_unwound = true;
-    if (probe->role == ROLE_CATCH)
-        settle(lane, slot, 0);
+    calls->has_jumped = probe->role == ROLE_JUMP;
+    calls->is_throwing = probe->role == ROLE_THROW;
     set_busy(false);
 }
 
@@ -248,7 +249,8 @@ uintptr_t activation_enter(const struct probe *probe, uintptr_t slot, uintptr_t 
         if (USUALLY(calls->depth < MOST_ACTIVATIONS))
             stub = is_jump ? return_address : return_stub_for(return_address);
         if (USUALLY(stub))
-            push(zones, (struct activation){slot, stub, return_stub_original(return_address), tally});
+            push(zones,
+                 (struct activation){slot, stub, return_stub_original(return_address), tally});
         else if (!tally->depth)
             ACCRUE(tally->untimed, 1);
     }
@@ -285,7 +287,7 @@ void activation_leave(uintptr_t slot)
             break;
     }
     calls->just_patched = NULL;
-    calls->was_unwound = false;
+    calls->has_jumped = false;
     set_busy(false);
 }
 
@@ -300,7 +302,8 @@ void activation_enter_hooked(const struct probe *probe, uintptr_t slot, uintptr_
     calls->just_patched = NULL;
     settle(lane, slot, 0);
     if (calls->depth < MOST_ACTIVATIONS)
-        push(lane->zones, (struct activation){slot, 0, return_stub_original(return_address), tally});
+        push(lane->zones,
+             (struct activation){slot, 0, return_stub_original(return_address), tally});
     else
         calls->too_deep++;
     set_busy(false);
@@ -315,7 +318,8 @@ void activation_leave_hooked(const struct probe *probe)
     struct activations *calls = lane->zones->activations;
     size_t level = calls->too_deep ? 0 : calls->depth;
     calls->too_deep -= calls->too_deep > 0;
-    while (level && (calls->stack[level - 1].stub || calls->stack[level - 1].tally->zone != probe->zone))
+    while (level &&
+           (calls->stack[level - 1].stub || calls->stack[level - 1].tally->zone != probe->zone))
         level--;
     while (level && calls->depth > level)
         abandon(lane->zones);
@@ -326,6 +330,7 @@ void activation_leave_hooked(const struct probe *probe)
 
 void activations_end(struct lane *lane)
 {
+    set_busy(false); /* a signal handler may be ending the thread amid a probe */
     if (!take_lane())
         return;
     struct activations *calls = lane->zones->activations;
@@ -334,5 +339,6 @@ void activations_end(struct lane *lane)
         pop(lane->zones, now);
     }
     calls->too_deep = 0;
+    calls->is_throwing = false;
     set_busy(false);
 }

@@ -26,6 +26,9 @@ struct detour {
 static struct map detours; /* by function */
 static struct detour **hooked;
 static size_t hooked_count;
+static struct {
+    bool has_thrower, by_libunwind, are_caught;
+} exceptions;
 
 static const char NO_LANDING[] = "its first instructions are too short for a jump that is safe "
                                  "while threads run; ask for it at the start, with --function";
@@ -284,6 +287,27 @@ static bool hook(struct detour *detour)
     return true;
 }
 
+/* The first module that can throw is the one to which the others are bound. */
+void detour_foresee(const struct detour_plan *plan)
+{
+    if (plan->role == ROLE_THROW && !exceptions.has_thrower) {
+        exceptions.has_thrower = true;
+        exceptions.by_libunwind = plan->is_libunwind;
+        if (plan->is_libunwind)
+            POST(return_stub_gap, 0);
+    }
+    exceptions.are_caught |= plan->role == ROLE_CATCH;
+}
+
+/* libunwind.so.8 would write a handler's address over the one that a stub keeps. */
+static const char *obstacle_to_stubs(void)
+{
+    if (exceptions.by_libunwind && exceptions.are_caught)
+        return "libunwind.so.8 does this program's exceptions, and cannot pass a probe; "
+               "LD_PRELOAD=libgcc_s.so.1 puts GCC's unwinder first";
+    return return_stubs_prepare();
+}
+
 const char *detour_place(const struct detour_plan *plan, struct zone *zone,
                          struct detour_place place)
 {
@@ -299,7 +323,7 @@ const char *detour_place(const struct detour_plan *plan, struct zone *zone,
     if (detour->probe.zone != zone)
         return "it is probed already, under another of its names";
     POST(detour->probe.role, plan->role);
-    const char *obstacle = return_stubs_prepare();
+    const char *obstacle = obstacle_to_stubs();
     if (!obstacle)
         obstacle = patch(detour, plan, place);
     if (!obstacle)

@@ -22,6 +22,9 @@ struct detour_place {
     struct detour_witness *witness;
 };
 
+/* Call it for each plan, in order, before any of them is placed. */
+void detour_foresee(const struct detour_plan *plan);
+
 /* `zone` is null for a function that only tells of unwinding. Returns null, or why it cannot be. */
 const char *detour_place(const struct detour_plan *plan, struct zone *zone,
                          struct detour_place place);

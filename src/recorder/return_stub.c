@@ -12,7 +12,11 @@
     ".balign 16\n.globl " name "\n.hidden " name "\n.type " name ", %function\n" name ":\n"
 #define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
 
-uintptr_t return_stub_originals[STUB_COUNT];
+/* DWARF for the second word of an entry, from the entry's address. */
+#define GAP_OF_ENTRY "0x38, 0x22, 0x94, 1"
+
+struct stub_entry return_stub_table[STUB_COUNT];
+uint8_t return_stub_gap = 8;
 
 /* clang-format off */
 #if defined(__x86_64__)
@@ -70,21 +74,20 @@ __asm__(
     END("probe_exit")
 
     /*
-     * A stub has no frame, but libgcc tells frames apart by their address. So its CFA is 8 above
-     * the caller's stack pointer, which has a rule of its own. The return address is found through
-     * the offset in the stub's push.
+     * A stub has no frame, but libgcc tells frames apart by their address. So its CFA is a gap above
+     * the caller's stack pointer, which has a rule of its own. The unwinder finds the stub's entry
+     * in the table through the offset in its push.
      */
+#define ENTRY "0x80, 0, 0x3f, 0x21, 0x12, 0x34, 0x1c, 0x94, 4, 0x22" /* (rip | 15) + that offset */
+#define STACK "0x77, 0, 0x80, 0, 0x3f, 0x1a, 0x3f, 0x29, 0x33, 0x24, 0x22" /* rsp; + 8 at the ret */
     ROUTINE("return_stubs")
     ".cfi_startproc\n"
-    /* CFA = rsp + 8 + (rip % 16 == 15) * 8 */
-    ".cfi_escape 0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x3f, 0x29, 0x33, 0x24, 0x22\n"
-    /* rsp = CFA - 8 */
-    ".cfi_escape 0x14, 7, 1\n"
-    /* rip is at (rip | 15) + *(uint32_t *)((rip | 15) - 4) */
-    ".cfi_escape 0x10, 16, 10, 0x80, 0, 0x3f, 0x21, 0x12, 0x34, 0x1c, 0x94, 4, 0x22\n"
+    ".cfi_escape 0x0f, 26, " STACK ", " ENTRY ", " GAP_OF_ENTRY ", 0x22\n"
+    ".cfi_escape 0x16, 7, 11, " STACK "\n"
+    ".cfi_escape 0x10, 16, 10, " ENTRY "\n"
     ".set number, 0\n"
     ".rept " TEXT_OF(STUB_COUNT) "\n"
-    "  call *-16(%rsp); call probe_exit; push return_stub_originals + 8 * number(%rip); ret\n"
+    "  call *-16(%rsp); call probe_exit; push return_stub_table + 16 * number(%rip); ret\n"
     "  .set number, number + 1\n"
     ".endr\n"
     END("return_stubs")
@@ -170,13 +173,13 @@ __asm__(
      */
     ROUTINE("return_stubs")
     ".cfi_startproc; .cfi_def_cfa_offset 8\n"
-    /* sp = CFA - 8 */
-    ".cfi_escape 0x14, 31, 1\n"
+    /* sp stays */
+    ".cfi_escape 0x16, 31, 2, 0x8f, 0\n"
     /* x30 is at stub + *(uint32_t *)stub, where stub = (x30 - 1) << 16 >> 20 << 4 has no signature */
     ".cfi_escape 0x10, 30, 12, 0x8e, 0x7f, 0x40, 0x24, 0x44, 0x25, 0x34, 0x24, 0x12, 0x94, 4, 0x22\n"
     ".set number, 0\n"
     ".rept " TEXT_OF(STUB_COUNT) "\n"
-    "  .word return_stub_originals + 8 * number - .; nop; bl probe_exit; b probe_return\n"
+    "  .word return_stub_table + 16 * number - .; nop; bl probe_exit; b probe_return\n"
     "  .set number, number + 1\n"
     ".endr\n"
     "probe_return:\n"

@@ -26,7 +26,13 @@
 
 #pragma GCC visibility push(hidden)
 extern const char return_stubs[];
-extern uintptr_t return_stub_originals[STUB_COUNT];
+extern struct stub_entry {
+    uintptr_t original;
+    uint8_t gap; /* between the stack pointer and what unwinders take for the stub's frame */
+} return_stub_table[STUB_COUNT];
+
+/* For new entries. libgcc needs a gap; libunwind.so.8 takes it for the stack pointer. */
+extern uint8_t return_stub_gap;
 
 /* Where trampolines go, with a `struct probe`; return_stub.c says how. */
 extern const char probe_entry[];
@@ -47,7 +53,7 @@ static inline bool return_stub_is(uintptr_t address)
 static inline uintptr_t return_stub_original(uintptr_t address)
 {
     return return_stub_is(address)
-               ? PEEK(return_stub_originals[(address - (uintptr_t)return_stubs) / STUB_SIZE])
+               ? PEEK(return_stub_table[(address - (uintptr_t)return_stubs) / STUB_SIZE].original)
                : address;
 }
 
@@ -60,10 +66,14 @@ static inline uintptr_t return_stub_for(uintptr_t original)
     uint64_t first = original * 0x9e3779b97f4a7c15U >> 40;
     for (uint64_t tries = 0; tries < MOST_TRIES; tries++) {
         uint64_t number = (first + tries) % STUB_COUNT;
-        uintptr_t owner = PEEK(return_stub_originals[number]);
-        if (!owner && __atomic_compare_exchange_n(&return_stub_originals[number], &owner, original,
-                                                  false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-            owner = original;
+        struct stub_entry *entry = &return_stub_table[number];
+        uintptr_t owner = OBSERVE(entry->original);
+        if (!owner) {
+            POST(entry->gap, PEEK(return_stub_gap));
+            if (__atomic_compare_exchange_n(&entry->original, &owner, original, false,
+                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+                owner = original;
+        }
         if (owner == original)
             return (uintptr_t)return_stubs + number * STUB_SIZE + STUB_RETURN;
     }

@@ -39,16 +39,24 @@ struct rule {
 struct library {
     uint64_t key;
     const char *path;
-    bool has_matches;
+    bool has_matches, is_new;
     uint32_t unloads; /* `module_unloads` when it was last planned, plus one */
     struct detour_witness witness;
+};
+
+/* Which code no other thread can be in. */
+enum quiet {
+    QUIET_NOWHERE,
+    QUIET_IN_NEW_LIBRARIES, /* that would have called __gmon_start__ before any of their code ran */
+    QUIET_EVERYWHERE,
 };
 
 /* One run of the planner. */
 struct batch {
     struct rule **rules;
     size_t rule_count, library_count;
-    bool takes_all, is_quiet;
+    bool takes_all;
+    enum quiet quiet;
     struct library *libraries[MOST_LIBRARIES];
     const char *words[OTHER_WORDS + MOST_REQUESTS + MOST_LIBRARIES];
     struct errand_output plans;
@@ -106,17 +114,21 @@ static int gather_library(struct dl_phdr_info *module, size_t size, void *unused
     uint32_t unloads = PEEK(module_unloads) + 1;
     bool may_be_fresh = library->has_matches && library->unloads != unloads &&
                         !detour_is_in_place(&library->witness, module);
-    if (batch.takes_all || !library->unloads || may_be_fresh)
+    library->is_new = !library->unloads;
+    if (batch.takes_all || library->is_new || may_be_fresh)
         batch.libraries[batch.library_count++] = library;
     if (!batch.takes_all)
         library->unloads = unloads;
     return batch.library_count == MOST_LIBRARIES;
 }
 
-#define EACH_PLAN(plan)                                                                     \
-    for (const struct detour_plan *plan = batch.plans.bytes;                                \
-         (size_t)((const char *)plan - (const char *)batch.plans.bytes) < batch.plans.size; \
-         plan = (const void *)((const char *)plan + plan->size))
+/* The first if `plan` is null. Null after the last. */
+static const struct detour_plan *next_plan(const struct detour_plan *plan)
+{
+    size_t offset =
+        plan ? (size_t)((const char *)plan - (char *)batch.plans.bytes) + plan->size : 0;
+    return offset < batch.plans.size ? (const void *)((char *)batch.plans.bytes + offset) : NULL;
+}
 
 static struct zone *zone_of(const struct detour_plan *plan)
 {
@@ -155,6 +167,13 @@ static void carry_out(const struct detour_plan *plan, struct detour_place place)
         refuse(plan, zone, obstacle);
 }
 
+static bool is_quiet(const struct detour_plan *plan)
+{
+    return batch.quiet == QUIET_EVERYWHERE ||
+           (batch.quiet == QUIET_IN_NEW_LIBRARIES && plan->announces_itself &&
+            batch.libraries[plan->module]->is_new);
+}
+
 /* The loader unmaps nothing while it lists its modules. */
 static int patch_library(struct dl_phdr_info *module, size_t size, void *unused)
 {
@@ -162,9 +181,9 @@ static int patch_library(struct dl_phdr_info *module, size_t size, void *unused)
     uint64_t key = key_of(module);
     struct library *library = map_get(&libraries, key);
     if (library && library->has_matches)
-        EACH_PLAN(plan)
-    if (plan->role != ROLE_HINT && batch.libraries[plan->module] == library)
-        carry_out(plan, (struct detour_place){module, batch.is_quiet, &library->witness});
+        for (const struct detour_plan *plan = NULL; (plan = next_plan(plan));)
+            if (plan->role != ROLE_HINT && batch.libraries[plan->module] == library)
+                carry_out(plan, (struct detour_place){module, is_quiet(plan), &library->witness});
     return 0;
 }
 
@@ -213,12 +232,12 @@ static struct errand_output *kept_plans(void)
 }
 
 /* Applies all rules to the libraries that are new, or else one rule to all libraries. */
-static void apply(struct rule **only, bool is_quiet, bool wants_hints)
+static void apply(struct rule **only, enum quiet quiet, bool wants_hints)
 {
     batch.rules = only ? only : rules;
     batch.rule_count = only ? 1 : rule_count;
     batch.takes_all = only;
-    batch.is_quiet = is_quiet;
+    batch.quiet = quiet;
     batch.library_count = 0;
     batch.plans = (struct errand_output){0};
     dl_iterate_phdr(gather_library, NULL);
@@ -232,14 +251,14 @@ static void apply(struct rule **only, bool is_quiet, bool wants_hints)
         batch.rules[i]->row.problem = "libexec/rubato/rubato-detour is missing or failed";
         batch.rules[i]->is_written = false;
     }
-    EACH_PLAN(plan)
-    {
+    for (const struct detour_plan *plan = NULL; (plan = next_plan(plan));) {
         if (plan->role == ROLE_HINT)
             batch.rules[plan->pattern]->row.problem = keep(plan_remark(plan));
         else
             batch.libraries[plan->module]->has_matches = true;
         if (plan->role == ROLE_FUNCTION)
             change_events(plan, batch.rules[plan->pattern]);
+        detour_foresee(plan);
     }
     dl_iterate_phdr(patch_library, NULL);
     if (kept && batch.plans.size <= LARGEST_KEPT)
@@ -298,7 +317,8 @@ void selection_prepare(void)
     for (size_t length; *list; list += length + (list[length] != '\0'))
         if ((length = function_request_length(list)) > strspn(list, " \t\r"))
             add_rule(list, length, false, 0);
-    apply(NULL, is_alone(), identity_is_chosen() && identity_finishes());
+    apply(NULL, is_alone() ? QUIET_EVERYWHERE : QUIET_NOWHERE,
+          identity_is_chosen() && identity_finishes());
     pthread_mutex_unlock(&turn);
     step_back(aside);
     errno = error;
@@ -309,10 +329,10 @@ bool selection_change(const char *text, size_t length, bool removes, uint64_t li
     if (pthread_mutex_trylock(&turn) != 0)
         return false;
     POST(is_behind, false);
-    apply(NULL, false, false);
+    apply(NULL, QUIET_NOWHERE, false);
     struct rule **rule = add_rule(text, length, removes, line_end);
     if (rule)
-        apply(rule, false, identity_finishes());
+        apply(rule, QUIET_NOWHERE, identity_finishes());
     POST(has_answers, true);
     pthread_mutex_unlock(&turn);
     return true;
@@ -324,7 +344,7 @@ void selection_notice_library(void)
     selection_prepare();
     if (!OBSERVE(rule_count) || !recorder_is_on())
         return;
-    PUBLISH(is_behind, true);
+    bool was_behind = __atomic_exchange_n(&is_behind, true, __ATOMIC_ACQ_REL);
     if (!current_lane || current_lane->guard) /* MPI loads its plug-ins by the dozen */
         return;
     int error = errno;
@@ -334,7 +354,7 @@ void selection_notice_library(void)
     deadline.tv_sec++;
     if (pthread_mutex_timedlock(&turn, &deadline) == 0) {
         POST(is_behind, false);
-        apply(NULL, false, false);
+        apply(NULL, was_behind ? QUIET_NOWHERE : QUIET_IN_NEW_LIBRARIES, false);
         pthread_mutex_unlock(&turn);
     }
     step_back(aside);
@@ -346,7 +366,7 @@ void selection_catch_up(void)
     if (!OBSERVE(is_behind) || pthread_mutex_trylock(&turn) != 0)
         return;
     POST(is_behind, false);
-    apply(NULL, false, false);
+    apply(NULL, QUIET_NOWHERE, false);
     pthread_mutex_unlock(&turn);
 }
 

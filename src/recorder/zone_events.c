@@ -187,8 +187,8 @@ void zone_events_stop(struct tally_of_zone *tally)
     struct event_sums *sums = tally->counting;
     struct lane_events *source = sums->source;
     const struct event_list *list = sums->list;
-    read_set(source, source->now);
     tally->counting = NULL;
+    read_set(source, source->now);
     if (!--source->passes && is_switched(tally, list))
         event_set_enable(source->set, false);
 

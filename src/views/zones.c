@@ -64,7 +64,7 @@ static void print_details(const struct sheet *sheet, const struct zone *zone)
         sheet_wrap(sheet, INDENT, words_format(words, "not probed: %s", zone->refusal));
 }
 
-static void print_zone(const struct sheet *sheet, const struct zone *zone)
+static void print_zone(const struct sheet *sheet, const struct zone *zone, bool has_namesake)
 {
     struct words *words = sheet->words;
     const struct zone_figures *sum = &zone->sum;
@@ -82,7 +82,10 @@ static void print_zone(const struct sheet *sheet, const struct zone *zone)
     else if (sheet->study->ranks.count > 1)
         fprintf(sheet->out, " %16s", "");
     int longest = sheet->options.everything ? INT32_MAX : LONGEST_NAME;
-    fprintf(sheet->out, "  %s\n", words_format(words, "%.*s", longest, zone->name));
+    const char *module = has_namesake && zone->module ? text_basename(zone->module) : NULL;
+    fprintf(sheet->out, "  %s\n",
+            words_format(words, "%.*s%s%s", longest, zone->name, module ? "@" : "",
+                         module ? module : ""));
     print_details(sheet, zone);
 }
 
@@ -99,8 +102,17 @@ static void print_list(const struct sheet *sheet, const zone_list *zones, const 
         entered += zone->sum.count > 0;
     size_t most = zones->count <= MOST_SHOWN ? zones->count : lesser(entered, MOST_SHOWN);
     size_t shown = sheet_shown(sheet, zones->count, most);
-    for (size_t i = 0; i < shown; i++)
-        print_zone(sheet, &zones->items[i]);
+    struct index names = {0}, repeated = {0}; /* the study keeps one copy of each text */
+    FOR_EACH (zone, zones) {
+        size_t known = names.count;
+        if (index_add(&names, (uintptr_t)zone->name) < known)
+            index_add(&repeated, (uintptr_t)zone->name);
+    }
+    for (size_t i = 0, number; i < shown; i++)
+        print_zone(sheet, &zones->items[i],
+                   index_find(&repeated, (uintptr_t)zones->items[i].name, &number));
+    index_free(&names);
+    index_free(&repeated);
     if (shown < zones->count && shown == entered)
         fprintf(sheet->out, "   and %zu more with no %s, which --all lists\n", zones->count - shown,
                 counted);

@@ -74,15 +74,37 @@ def test_instrumented_code_is_counted_where_it_is_inlined_too(record):
     assert counts(record(["./a.out"], *ALL)) == {"f_inlined": 9}
 
 
-def test_exceptions_pass_through_probed_functions_and_end_their_calls(build, record):
+def preloading(name):
+    library = run(["gcc", f"-print-file-name={name}"]).stdout.strip()
+    if not Path(library).exists():
+        pytest.skip(f"{name} is not installed")
+    return {"LD_PRELOAD": library}
+
+
+@only_x86
+def test_functions_are_refused_where_the_unwinder_could_not_pass_them(build, record):
     program = build("zones/throws.cpp", "-O2", "-fno-partial-inlining")
-    recording = record(
-        [program], "--function=solver::fail", "--function=rethrow", "--function=Tree::descend"
-    )
+    recording = record([program], "--function=rethrow", env=preloading("libunwind.so.8"))
+    assert "libgcc_s" in functions(recording)["solver::rethrow"]["refused"]
+
+
+@pytest.mark.parametrize("unwinder", ["libgcc_s.so.1", "libunwind.so.1"])
+def test_exceptions_pass_through_probed_functions_and_end_their_calls(build, record, unwinder):
+    program = build("zones/throws.cpp", "-O2", "-fno-partial-inlining")
+    names = "solver::fail", "rethrow", "Tree::descend"
+    options = [f"--function={name}" for name in names]
+    recording = record([program], *options, env=preloading(unwinder))
     found = {name.rpartition("::")[2]: count for name, count in counts(recording).items()}
     assert found == own_counts(recording)
     assert "solver::Tree<1>::descend" in functions(recording)
     assert [each["untimed"] for each in functions(recording).values()] == [0, 0, 0]
+
+
+def test_all_of_a_program_can_be_probed_with_its_own_unwinder(build, record):
+    program = build("zones/throws.cpp", "-static-libstdc++", "-static-libgcc")
+    recording = record([program], "--function=*")
+    assert counts(recording)["solver::fail"] == own_counts(recording)["fail"]
+    assert functions(recording)["solver::rethrow"]["untimed"] == 0
 
 
 def test_a_call_that_longjmp_ends_has_its_time(calls, record):
@@ -122,6 +144,7 @@ def test_awkward_entries_are_moved_or_refused_by_name(build, record):
     }
     assert "loop" in refused.pop("f_loops_at_once")
     assert "shorter" in refused.pop("f_crowded")
+    assert "return address" in refused.pop("f_asks_who_calls")
     assert refused == {}
     assert list(counts(recording).values()) == [100] * 9
     assert functions(recording)["f_crowded"]["count"] is None

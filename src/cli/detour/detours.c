@@ -30,7 +30,8 @@ struct planning {
 static void put_plan(struct detour_plan plan, const struct ways *ways, const char *name,
                      const char *remark)
 {
-    size_t size = sizeof plan + ways->count * sizeof(struct way) + strlen(name) + strlen(remark) + 2;
+    size_t size =
+        sizeof plan + ways->count * sizeof(struct way) + strlen(name) + strlen(remark) + 2;
     plan.way_count = (uint8_t)ways->count;
     plan.size = (uint32_t)((size + 7) / 8 * 8);
     fwrite(&plan, sizeof plan, 1, stdout);
@@ -42,13 +43,15 @@ static void put_plan(struct detour_plan plan, const struct ways *ways, const cha
 static void plan_function(struct detour_plan plan, struct object *object,
                           const struct object_function *function, const char *name)
 {
-    struct function_code code = {0};
+    struct function_code code = {.is_timed = plan.role == ROLE_FUNCTION};
     struct ways ways = {0};
     const char *refusal = plan.role == ROLE_FUNCTION ? object_objection(object, function) : NULL;
     if (!refusal)
         refusal = object_ways(object, function, &code, &ways);
     plan.address = function->address;
     plan.is_instrumented = object->is_instrumented;
+    plan.announces_itself = object->announces_itself;
+    plan.is_libunwind = object->is_libunwind;
     plan.is_runtime = object->context.is_runtime;
     if (!refusal) {
         plan.length = code.size;
@@ -59,14 +62,19 @@ static void plan_function(struct detour_plan plan, struct object *object,
 
 static void plan_unwinders(struct detour_plan plan, struct object *object)
 {
-    FOR_EACH (function, &object->functions) {
-        const char *symbol = function->symbol;
-        bool jumps = object->context.is_runtime &&
-                     (strcmp(symbol, "longjmp") == 0 || strcmp(symbol, "__longjmp_chk") == 0);
-        plan.role = jumps ? ROLE_JUMP : ROLE_CATCH;
-        if (jumps || strcmp(symbol, "__cxa_begin_catch") == 0)
-            plan_function(plan, object, function, symbol);
-    }
+    static const struct {
+        const char *symbol;
+        enum detour_role role;
+    } UNWINDERS[] = {{"_Unwind_RaiseException", ROLE_THROW},
+                     {"__cxa_begin_catch", ROLE_CATCH},
+                     {"longjmp", ROLE_JUMP},
+                     {"__longjmp_chk", ROLE_JUMP}};
+    FOR_EACH (function, &object->functions)
+        for (size_t i = 0; i < COUNT_OF(UNWINDERS); i++)
+            if (strcmp(function->symbol, UNWINDERS[i].symbol) == 0) {
+                plan.role = (uint8_t)UNWINDERS[i].role;
+                plan_function(plan, object, function, function->symbol);
+            }
 }
 
 /* Returns how many functions matched. Of several names for one address, the first counts. */
@@ -127,7 +135,8 @@ static void put_hint(const struct planning *planning, uint32_t number)
         if (!pattern_covers(pattern, *path) || !object_open(*path, &object))
             continue;
         for (size_t i = 0; i < object.functions.count && considered++ < MOST_CONSIDERED; i++) {
-            char *name = function_name(object.functions.items[i].symbol, object.context.has_fortran);
+            char *name =
+                function_name(object.functions.items[i].symbol, object.context.has_fortran);
             near_names_consider(&near, tail_like(name, pattern->name));
             free(name);
         }

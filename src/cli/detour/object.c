@@ -15,9 +15,12 @@
 
 /* clang-format off */
 static const char *const LOOK_AT_CALLERS[] = {
-    "dlopen", "dlmopen", "dlsym", "dlvsym", "dl_iterate_phdr", "_dl_*", "backtrace", "_Unwind_*",
-    "unw_*", "*setjmp", "*longjmp*", "*vfork", "*clone", "*clone3", "getcontext", "setcontext",
-    "swapcontext", "__cxa_begin_catch", "*mcount", "__fentry__", "__cyg_profile_*", NULL};
+    "_Unwind_*", "uw_init_context*", "unw_*", "__unw_*", "__cxa_begin_catch", "__cyg_profile_*", NULL};
+
+static const char *const LOOK_AT_CALLERS_IN_LIBC[] = {
+    "dlopen", "dlmopen", "dlsym", "dlvsym", "dl_iterate_phdr", "_dl_*", "backtrace", "*setjmp",
+    "*longjmp*", "*vfork", "*clone", "*clone3", "getcontext", "setcontext", "swapcontext", "*mcount",
+    "__fentry__", NULL};
 
 static const char *const NEVER_CALLED[] = {
     "_start", "*.cold*", "__x86_*thunk*", "__llvm_retpoline*", "__morestack*", "__restore_rt", NULL};
@@ -35,11 +38,13 @@ static void add_symbol(struct object *object, const GElf_Sym *symbol, const char
 {
     int type = GELF_ST_TYPE(symbol->st_info);
     object->context.has_fortran |= symbol_hints_at_fortran(name);
-    if (symbol->st_shndx == SHN_UNDEF)
-        object->is_instrumented |= strncmp(name, "__cyg_profile_func_enter", 24) == 0;
-    else if (type == STT_FUNC || type == STT_GNU_IFUNC)
+    bool is_import = symbol->st_shndx == SHN_UNDEF;
+    object->is_instrumented |= is_import && fnmatch("__cyg_profile_func_enter*", name, 0) == 0;
+    object->announces_itself |= is_import && strcmp(name, "__gmon_start__") == 0;
+    if (!is_import && (type == STT_FUNC || type == STT_GNU_IFUNC))
         *ARRAY_ADD(&object->functions) = (struct object_function){
             name, symbol->st_value, symbol->st_size, type == STT_GNU_IFUNC};
+    object->is_libunwind |= !is_import && strcmp(name, "_ULx86_64_step") == 0;
     object->is_go |= strcmp(name, "crosscall2") == 0 || strcmp(name, "runtime.main") == 0;
 }
 
@@ -110,23 +115,32 @@ static bool find_code(const struct object *object, struct function_code *code)
     return false;
 }
 
-/* Whether the unwind tables, if there are any, have the stack as a call leaves it. */
-static bool starts_with_call(struct object *object, uint64_t address)
+/* Zeroed if the unwind tables do not say. */
+static struct frame_rule frame_rule_at(void *argument, uint64_t address)
 {
-    bool is_x86 = header_of(object)->e_machine == EM_X86_64;
-    Dwarf_Word stack_pointer = is_x86 ? 7 : 31, pushed = is_x86 ? 8 : 0;
+    struct object *object = argument;
     if (!object->frames)
         object->frames = dwarf_getcfi_elf(object->code);
     Dwarf_Frame *frame;
     if (!object->frames || dwarf_cfi_addrframe(object->frames, address, &frame) != 0)
-        return true;
-    Dwarf_Op *rule;
+        return (struct frame_rule){0};
+    struct frame_rule rule = {.base = UINT64_MAX};
+    Dwarf_Op *words;
     size_t length;
-    bool usual = dwarf_frame_cfa(frame, &rule, &length) == 0 && length == 1 &&
-                 rule->atom == DW_OP_bregx && rule->number == stack_pointer &&
-                 rule->number2 == pushed;
+    dwarf_frame_info(frame, NULL, &rule.end, NULL);
+    if (dwarf_frame_cfa(frame, &words, &length) == 0 && length == 1 && words->atom == DW_OP_bregx)
+        rule = (struct frame_rule){rule.end, words->number, words->number2};
     free(frame);
-    return usual;
+    return rule;
+}
+
+/* Whether the unwind tables, if there are any, have the stack as a call leaves it. */
+static bool starts_with_call(struct object *object, uint64_t address)
+{
+    bool is_x86 = header_of(object)->e_machine == EM_X86_64;
+    uint64_t stack_pointer = is_x86 ? 7 : 31, pushed = is_x86 ? 8 : 0;
+    struct frame_rule rule = frame_rule_at(object, address);
+    return !rule.end || (rule.base == stack_pointer && rule.offset == pushed);
 }
 
 static bool is_among(const char *const *patterns, const char *symbol)
@@ -139,10 +153,9 @@ static bool is_among(const char *const *patterns, const char *symbol)
 const char *object_objection(const struct object *object, const struct object_function *function)
 {
     const char *symbol = function->symbol;
-    bool is_unwinder = strncmp(symbol, "_Unwind_", strlen("_Unwind_")) == 0;
-    if ((object->context.is_runtime || is_unwinder || strncmp(symbol, "__c", 3) == 0) &&
-        is_among(LOOK_AT_CALLERS, symbol))
-        return "it depends on its return address";
+    if (is_among(LOOK_AT_CALLERS, symbol) ||
+        (object->context.is_runtime && is_among(LOOK_AT_CALLERS_IN_LIBC, symbol)))
+        return NEEDS_RETURN_ADDRESS;
     if (object->context.is_runtime && is_among(SERVE_PROBES, symbol))
         return "probes call it themselves";
     return is_among(NEVER_CALLED, symbol) ? "it is jumped to, and never called" : NULL;
@@ -153,7 +166,10 @@ const char *object_ways(struct object *object, const struct object_function *fun
 {
     *code = (struct function_code){.size = function->size,
                                    .address = function->address,
-                                   .is_compiled = !object->context.is_runtime};
+                                   .is_compiled = !object->context.is_runtime,
+                                   .is_timed = code->is_timed,
+                                   .frame_rule_at = frame_rule_at,
+                                   .object = object};
     if (function->is_indirect)
         return "it is chosen for the processor as the program loads (an IFUNC); "
                "name the variant instead";

@@ -18,7 +18,7 @@ struct object {
     Dwarf_CFI *frames;
     ARRAY(struct object_function) functions;
     struct symbol_context context;
-    bool is_instrumented, is_go;
+    bool is_instrumented, announces_itself, is_go, is_libunwind;
 };
 
 /* Returns false if it is no ELF file that can be read. */
@@ -28,6 +28,7 @@ void object_close(struct object *object);
 /* Why a function must not be timed whatever its code, or null. */
 const char *object_objection(const struct object *object, const struct object_function *function);
 
-/* Fills in the function's code and the ways into it. Returns null, or why there is none. */
+/* Fills in the rest of the function's code, after `is_timed`, and the ways into it. Returns null,
+ * or why there is none. */
 const char *object_ways(struct object *object, const struct object_function *function,
                         struct function_code *code, struct ways *ways);

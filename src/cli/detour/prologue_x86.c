@@ -30,8 +30,8 @@ struct prologue {
     size_t count;
     size_t first;        /* the step after endbr64 */
     size_t first_target; /* the lowest offset beyond that to which the function jumps */
-    bool jumps_to_start;
-    bool is_closed; /* it has no jump that could come back to some place unseen */
+    bool jumps_to_start, reads_return_address;
+    bool is_closed; /* it has no jump table or cold part, which could lead back anywhere */
 };
 
 static bool decode(const struct function_code *code, size_t offset, struct step *step)
@@ -107,24 +107,50 @@ static void read_steps(struct prologue *prologue)
         prologue->count && prologue->steps[0].decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64;
 }
 
-static void follow_jumps(struct prologue *prologue)
+/* As __builtin_return_address(0) does. `rule` is kept from one step to the next. */
+static bool loads_return_address(const struct function_code *code, const struct step *step,
+                                 struct frame_rule *rule)
+{
+    enum {
+        LOAD = 0x8b,
+        RSP = 4, /* in instructions */
+        RBP = 5,
+        DWARF_RBP = 6,
+        DWARF_RSP = 7,
+    };
+    const ZydisDecodedInstruction *decoded = &step->decoded;
+    const ZydisDecodedInstructionRaw *raw = &decoded->raw;
+    bool by_stack = raw->modrm.rm == RSP && raw->sib.base == RSP && raw->sib.index == RSP;
+    bool by_frame = raw->modrm.rm == RBP && raw->modrm.mod && raw->disp.value == 8;
+    if (decoded->mnemonic != ZYDIS_MNEMONIC_MOV || decoded->opcode != LOAD || !raw->rex.W ||
+        raw->modrm.mod == 3 || raw->rex.B || raw->rex.X || (!by_stack && !by_frame))
+        return false;
+    if (code->address + step->offset >= rule->end)
+        *rule = code->frame_rule_at(code->object, code->address + step->offset);
+    return rule->base == (by_stack ? DWARF_RSP : DWARF_RBP) &&
+           rule->offset == (uint64_t)raw->disp.value + 8;
+}
+
+static void read_body(struct prologue *prologue)
 {
     const struct function_code *code = prologue->code;
     size_t start = prologue->steps[prologue->first].offset;
     prologue->first_target = SIZE_MAX;
     prologue->is_closed = code->is_compiled;
     struct step step;
+    struct frame_rule rule = {0};
     for (size_t offset = 0; offset < code->size; offset = step.end) {
         if (!decode(code, offset, &step)) { /* data amid code hides the jumps after it */
             prologue->first_target = start + 1;
             return;
         }
+        prologue->reads_return_address |= loads_return_address(code, &step, &rule);
         if (!is_jump(&step))
             continue;
         uint64_t target = target_of(&step);
-        bool leaves_at_once = step.offset < start + JUMP_SIZE && is_relative(&step);
+        bool is_tail_call = is_relative(&step) && step.decoded.mnemonic == ZYDIS_MNEMONIC_JMP;
         if (!is_direct(&step) || target >= code->size)
-            prologue->is_closed &= leaves_at_once;
+            prologue->is_closed &= is_tail_call;
         else if (target <= start)
             prologue->jumps_to_start = true;
         else
@@ -264,8 +290,10 @@ const char *prologue_x86(const struct function_code *code, struct ways *ways)
     size_t first = prologue.first, last = first;
     if (first >= prologue.count)
         return "its first instruction cannot be decoded";
-    follow_jumps(&prologue);
+    read_body(&prologue);
     const struct step *steps = prologue.steps;
+    if (prologue.reads_return_address && code->is_timed)
+        return NEEDS_RETURN_ADDRESS;
     if (prologue.jumps_to_start && !builds_frame(&prologue, &steps[first]))
         return "a loop starts at its first instruction, so calls cannot be told from iterations";
     if (steps[first].offset + JUMP_SIZE > steps[prologue.count - 1].end)

@@ -35,7 +35,7 @@ static bool uses_names;
 static size_t read_name(word address, char name[LONGEST_NAME])
 {
     size_t page = (size_t)getpagesize(), first = lesser(LONGEST_NAME, page - address % page);
-    struct iovec to = {name, LONGEST_NAME};
+    struct iovec to = {memset(name, 0, LONGEST_NAME), LONGEST_NAME};
     struct iovec from[] = {{(void *)address, first},
                            {(void *)(address + first), LONGEST_NAME - first}};
     ssize_t size = process_vm_readv(getpid(), &to, 1, from, COUNT_OF(from), 0);
