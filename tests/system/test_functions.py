@@ -84,7 +84,7 @@ def preloading(name):
 @only_x86
 def test_functions_are_refused_where_the_unwinder_could_not_pass_them(build, record):
     program = build("zones/throws.cpp", "-O2", "-fno-partial-inlining")
-    recording = record([program], "--function=rethrow", env=preloading("libunwind.so.8"))
+    recording = record([program, "in turn"], "--function=rethrow", env=preloading("libunwind.so.8"))
     assert "libgcc_s" in functions(recording)["solver::rethrow"]["refused"]
 
 

@@ -1,4 +1,4 @@
-/* Recursive C++ code that throws, in several threads. */
+/* Recursive C++ code that throws, in several threads; with an argument, one after another. */
 #include "counted.h"
 
 #include <stdexcept>
@@ -47,17 +47,21 @@ template <int step> long Tree<step>::descend(int depth, long &destroyed)
 }
 } // namespace solver
 
-int main()
+int main(int argc, char **)
 {
     std::vector<std::thread> team;
     long destroyed[4] = {}, sums[4] = {};
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 4; i++) {
         team.emplace_back([&, i] {
             for (int round = 0; round < 200; round++)
                 sums[i] += solver::rethrow(9, destroyed[i]);
         });
+        if (argc > 1)
+            team.back().join();
+    }
     for (auto &thread : team)
-        thread.join();
+        if (thread.joinable())
+            thread.join();
     for (int i = 0; i < 4; i++)
         if (destroyed[i] != 2000 || sums[i] != 1800)
             return 99;
