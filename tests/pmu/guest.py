@@ -68,7 +68,7 @@ def needed(binary):
     return re.findall(r"NEEDED.*\[(.*)\]", run(["readelf", "--dynamic", binary]).stdout)
 
 
-def pack(executable, folder, others, libraries):
+def pack(executable, folder, others, libraries, parts):
     """An initramfs. The program has the same path as here, so that the report finds its lines."""
     files = {
         "init": compiled("init.c"),
@@ -77,6 +77,7 @@ def pack(executable, folder, others, libraries):
         "lib/libmpi.so": stand_in_mpi(),
     }
     files |= {each.relative_to("/"): each for each in (executable, *others)}
+    files |= {f"rubato/libexec/rubato/{part.name}": part for part in parts}
     files |= peer_libraries([*libraries, *(needed(PERF) if PERF == executable else [])])
     for name in "ld-linux-aarch64.so.1", "libc.so.6", "libm.so.6":
         files[f"lib/{name}"] = run([*GCC, f"-print-file-name={name}"]).stdout.strip()
@@ -99,12 +100,20 @@ def pack(executable, folder, others, libraries):
 
 
 def record(
-    folder, executable, *arguments, cpu=PLAIN_CPU, neighbour=False, env=(), libraries=(), **sysctls
+    folder,
+    executable,
+    *arguments,
+    cpu=PLAIN_CPU,
+    neighbour=False,
+    env=(),
+    libraries=(),
+    parts=(),
+    **sysctls,
 ):
     """Boots, runs `rubato run -- EXECUTABLE ARGUMENTS`, and returns the Recording in `folder`.
 
-    `env` has words NAME=VALUE, and arguments that are paths are copied in. Further keywords are
-    settings under /proc/sys/kernel. Fails unless the program exits with 0.
+    `env` has words NAME=VALUE, and arguments that are paths are copied in, as are
+    `parts` of libexec. Further keywords are settings under /proc/sys/kernel. Fails unless the program exits with 0.
     """
     settings = {"perf_event_paranoid": 2} | sysctls
     words = ["console=ttyAMA0", "loglevel=1", "panic=-1", "cryptomgr.notests"]
@@ -112,7 +121,7 @@ def record(
     words += ["NEIGHBOUR=1"] if neighbour else []
     words += [*env, "--", f'"{executable}"', *map(str, arguments)]
     archive = pack(
-        executable, folder, [each for each in arguments if isinstance(each, Path)], libraries
+        executable, folder, [each for each in arguments if isinstance(each, Path)], libraries, parts
     )
     console = run(
         ["qemu-system-aarch64", "-M", "virt", "-cpu", cpu, "-m", "256"]
