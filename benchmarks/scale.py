@@ -64,7 +64,7 @@ def main() -> None:
     options = parser.parse_args()
     for ranks in [None] if options.recording else options.ranks:
         with scratch() as folder:
-            recording = options.recording or folder / "job.rubato"
+            recording: Path = options.recording or folder / "job.rubato"
             if ranks:
                 job = [f"--ranks={ranks}", f"--hosts={max(2, ranks // RANKS_A_HOST)}"]
                 job += [f"--seconds={options.seconds}", f"--slow-rank={2 * ranks // 3}"]

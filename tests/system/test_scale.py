@@ -40,7 +40,7 @@ def test_tasks_print_what_one_process_prints(mpi, job, tasks, words):
 
 
 def test_more_tasks_than_hosts_agree_on_the_newest_recording(mpi, build):
-    rubato("run", "--", *mpi.launch(2, build("launched.c", mpi=mpi)))
+    rubato("run", "--trace", "--", *mpi.launch(2, build("launched.c", mpi=mpi)))
     assert run(mpi.launch(3, RUBATO, "report", "--json")).stdout == alone("--json")
 
 
