@@ -156,7 +156,7 @@ static void take_rows(struct input *input, const struct heading *heading, struct
     uint64_t texts = 0;
     for (size_t column = 0; column < columns; column++)
         texts |= (uint64_t)(heading->schema->types[column] == 't') << column;
-    uint64_t known = heading->present & (UINT64_MAX >> (64 - columns));
+    uint64_t known = heading->present & (columns < 64 ? (UINT64_C(1) << columns) - 1 : UINT64_MAX);
     input->malformed |= ((texts ^ heading->texts) & known) != 0;
     if (input->malformed)
         return;
@@ -176,7 +176,7 @@ static void skip_rows(struct input *input, const struct heading *heading)
     if (!heading->texts)
         skip_numbers(input, heading->count * (uint64_t)__builtin_popcountll(heading->present));
     for (size_t row = 0; heading->texts && row < heading->count && !input->malformed; row++)
-        take_row(input, heading, NULL, 0);
+        take_row(input, heading, &(union value){0}, 0);
 }
 
 static void take_table(struct input *input, struct sieve *sieve, struct tables *tables)

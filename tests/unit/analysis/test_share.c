@@ -144,8 +144,10 @@ TEST(test_a_team_finds_each_cause_to_the_last_bit)
         run(job, CASES[i].plant);
         assert_true(study->findings.count + study->changes.count > 0);
         assert_teams_agree();
-        finish(state);
-        scratch_enter(state);
+        study_close(study);
+        study = NULL;
+        for (char name[] = "node0" HOST_SUFFIX; unlink(name) == 0;)
+            name[strlen("node")]++;
     }
 }
 
