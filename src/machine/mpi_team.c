@@ -179,8 +179,18 @@ static bool open_library(struct error *note)
            error_set(note, "the library is no MPI that Rubato knows; name one in " MPI_VARIABLE);
 }
 
+/* Open MPI takes 0.2 s to look for fabrics, which tasks on one host do not need. */
+static void prefer_shared_memory(void)
+{
+    if (!launcher_one_host() || getenv("OMPI_MCA_pml") || getenv("OMPI_MCA_btl"))
+        return;
+    setenv("OMPI_MCA_pml", "ob1", true);
+    setenv("OMPI_MCA_btl", "self,vader", true);
+}
+
 static bool start(struct error *note)
 {
+    prefer_shared_memory();
     int provided, rank = 0, size = 0;
     MPI(Init_thread, 0, 0, (word)abi.thread_serialized, (word)&provided);
     MPI(Comm_rank, abi.world, (word)&rank);

@@ -12,6 +12,7 @@ import pytest
 from browser import generate
 from guest import count_of
 from harness import RUBATO, report, require, rubato, run, started
+from hosts import across_hosts
 
 ALONE = {"RUBATO_THREADS": 1}
 
@@ -42,6 +43,16 @@ def test_tasks_print_what_one_process_prints(mpi, job, tasks, words):
 def test_more_tasks_than_hosts_agree_on_the_newest_recording(mpi, build):
     rubato("run", "--trace", "--", *mpi.launch(2, build("launched.c", mpi=mpi)))
     assert run(mpi.launch(3, RUBATO, "report", "--json")).stdout == alone("--json")
+
+
+def test_tasks_on_two_hosts_print_what_one_process_prints(mpi, job):
+    path = Path(job).resolve()
+    assert run(across_hosts(mpi, RUBATO, "report", path, "--json")).stdout == alone(job, "--json")
+
+
+def test_open_mpi_needs_no_settings(openmpi, job):
+    launch = openmpi.launch(2, RUBATO, "report", job)
+    assert run(["env", "-u", "OMPI_MCA_pml", *launch]).stdout == alone(job)
 
 
 def test_each_file_is_opened_by_one_task_alone(mpi, job):
