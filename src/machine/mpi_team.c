@@ -193,6 +193,9 @@ static bool start(struct error *note)
     prefer_shared_memory();
     int provided, rank = 0, size = 0;
     MPI(Init_thread, 0, 0, (word)abi.thread_serialized, (word)&provided);
+    /* MPICH takes the buffer away, and Open MPI's terminal would have it flushed at each line. */
+    static char buffer[1 << 16];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     MPI(Comm_rank, abi.world, (word)&rank);
     MPI(Comm_size, abi.world, (word)&size);
     joined =
@@ -221,6 +224,7 @@ void mpi_team_leave(const struct team *team)
 {
     if (team != &joined)
         return;
+    fflush(stdout);
     wait_for_all();
     MPI(Finalize, 0);
 }

@@ -84,7 +84,6 @@ static bool show(const struct report *report, const struct study *study, struct 
     /* Open MPI gives its tasks a terminal, wherever their output goes on to. */
     uint64_t rank;
     bool colour = operand_colours() && !launcher_rank(&rank);
-    setvbuf(stdout, NULL, _IOFBF, 0);
     if (report->page)
         return page_file_write(report->page, study, error);
     if (report->json)
