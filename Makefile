@@ -7,6 +7,7 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps test test-causes test-pmu fuzz lint format demo benchmark accuracy clean
 .PHONY: benchmark-stat
+.PHONY: benchmark-scale
 .PHONY: benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange
 .PHONY: benchmark-functions
 
@@ -74,7 +75,7 @@ benchmark:
 
 # The page's takes 1.6 GB of disk. For example: make benchmark-page ARGS='--ranks 1024 --seconds 60'
 benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange \
-benchmark-functions:
+benchmark-functions benchmark-scale:
 	scripts/install-packages build test
 	cmake --preset checked --log-level=WARNING
 	cmake --build build --parallel $(JOBS)

@@ -145,7 +145,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     show_text(study);
     show_page(study);
     if (study->wall_s * (double)study->ranks.count < MOST_EXPORTED_LINES)
-        vapro_export(study, ".", &error);
+        vapro_export(&(struct export_order){study, ".", .filter = *WHOLE_TRACE}, &error);
     study_close(study);
     return 0;
 }
