@@ -71,11 +71,11 @@ static void fill_ranks(struct relation *relation, struct rows *rows)
 
 const struct table ranks_table = {"ranks", "Each rank", RANK_COLUMNS, .fill = fill_ranks};
 
-#define SUM_COLUMNS                                                 \
-    {"count", COLUMN_INTEGER, "of calls, by all ranks"},            \
-        {"bytes", COLUMN_INTEGER, "that they sent, wrote or read"}, \
-    {                                                               \
-        "time_s", COLUMN_REAL, "in them"                            \
+#define SUM_COLUMNS                                           \
+    {"count", COLUMN_INTEGER, "of calls, by all ranks"},      \
+        {"bytes", COLUMN_INTEGER, "that they sent or wrote"}, \
+    {                                                         \
+        "time_s", COLUMN_REAL, "in them"                      \
     }
 
 static const struct column CALL_COLUMNS[] = {CALL_COLUMN, SUM_COLUMNS, {0}};

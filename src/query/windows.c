@@ -44,7 +44,7 @@ static const struct column TOTAL_COLUMNS[] = {
     {"peer", COLUMN_INTEGER, "the rank that the call names, if any"},
     {"path", COLUMN_TEXT, "of the file read or written, if any"},
     {"count", COLUMN_INTEGER, "of calls"},
-    {"bytes", COLUMN_INTEGER, "that they sent, wrote or read"},
+    {"bytes", COLUMN_INTEGER, "that they sent or wrote"},
     {"time_s", COLUMN_REAL, "in them"},
     {0},
 };
