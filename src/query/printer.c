@@ -86,6 +86,8 @@ static void measure(struct page *page)
 
 static void put_waiting(struct page *page)
 {
+    if (!page->columns)
+        return;
     measure(page);
     page->is_measured = true;
     cell_put_text(&page->text, page->printer->results++ ? "\n" : "");
