@@ -1,4 +1,4 @@
-"""What a probed function costs beside `uftrace record -P`, and how soon `rubato ctl` takes effect."""
+"""What a probe costs beside `uftrace record -P`, and how soon `rubato ctl` takes effect."""
 
 import argparse
 import random

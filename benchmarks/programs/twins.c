@@ -3,14 +3,15 @@
 
 static volatile long sum;
 
-#define TWIN(name)                          \
-    __attribute__((noipa)) void name(void); \
-    void name(void)                         \
-    {                                       \
-        sum += 3;                           \
-    }
-TWIN(chosen)
-TWIN(unselected)
+__attribute__((noinline)) void chosen(void)
+{
+    sum += 3;
+}
+
+__attribute__((noinline)) void unselected(void)
+{
+    sum += 5;
+}
 
 int main(void)
 {

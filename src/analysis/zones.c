@@ -34,7 +34,9 @@ static void latest_put(struct latest *latest, uint64_t key, const void *row)
 static const void *latest_get(const struct latest *latest, uint64_t key)
 {
     size_t number;
-    return index_find(&latest->keys, key, &number) ? latest->rows.items[number] : NULL;
+    return latest->rows.items && index_find(&latest->keys, key, &number)
+               ? latest->rows.items[number]
+               : NULL;
 }
 
 static void latest_free(struct latest *latest)

@@ -59,7 +59,7 @@ def test_exceptions_pass_through_probed_functions(probe):
 
 @pytest.mark.parametrize("cpu", [guest.PLAIN_CPU, "max,pauth-impdef=on"], ids=["neon", "sve"])
 def test_arguments_and_scratch_registers_are_preserved(probe, cpu):
-    program = guest.compiled(PROGRAMS / "zones/arguments.c", "-DVECTOR_SIZE=16")
+    program = guest.compiled(PROGRAMS / "zones/arguments.c")
     assert_counts_are_the_programs(*probe("f_*=task-clock", program, cpu=cpu))
 
 

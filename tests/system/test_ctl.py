@@ -60,9 +60,11 @@ def test_functions_and_events_come_and_go_and_the_code_is_left_as_it_was(busy):
     assert "has ended" in ctl("add", "f_frame", status=1).stderr
 
 
-@pytest.mark.parametrize("options", [[], ["--function", "f_*"]])
-def test_threads_run_on_through_a_thousand_changes(busy, options):
-    with running([busy], *options):
+@pytest.mark.parametrize(
+    "flags, options", [(["-O2"], []), (["-O0", "-no-pie"], ["--function=f_*"])]
+)
+def test_threads_run_on_through_a_thousand_changes(build, flags, options):
+    with running([build("zones/busy.c", *flags)], *options):
         ctl("add", "f_*")
         with CONTROL.open("a") as control:
             control.write("remove f_*\nadd f_*\n" * 500)

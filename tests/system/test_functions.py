@@ -126,7 +126,7 @@ def vector_flags():
     widest = [("avx512f", 64), ("avx", 32)]
     return next(
         ([f"-m{name}", f"-DVECTOR_SIZE={size}"] for name, size in widest if name in has),
-        ["-DVECTOR_SIZE=16"],
+        [],
     )
 
 

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, line_of, rubato, run
+from browser import Page
+from chromium import chromium
+from harness import ROOT, line_of, require, rubato, run
 
 INCLUDE = ROOT / "include"
 
@@ -43,7 +45,7 @@ def test_times_are_those_that_the_program_saw(marking, record):
     assert 0.99 * inner_s <= inner["time_s"] <= outer["time_s"] - 0.029 <= 1.01 * outer_s - 0.029
     assert outer["self_s"] == pytest.approx(outer["time_s"] - inner["time_s"], abs=1e-6)
     assert inner["self_s"] == inner["time_s"]
-    assert recording.report["calls"] == [c for c in recording.report["calls"] if c["bytes"]]
+    assert not {"outer", "inner"} & recording.calls.keys()
 
 
 def test_counts_are_exact_over_threads_that_come_and_go(marking, record):
@@ -57,6 +59,16 @@ def test_regions_may_overlap_and_a_stray_end_is_named(marking, record):
     warnings = {warning["kind"]: warning["message"] for warning in recording.report["warnings"]}
     assert "`misspelt`" in warnings["unmatched_region"]
     assert "<b>\\x1b[2J" in rubato("report", recording.directory).stdout
+
+
+def test_the_page_shows_functions_and_regions_with_their_names_as_text(marking, record):
+    require("chromedriver")
+    recording = record([marking, "untidy"], "--function=main", "--function=dlsym")
+    with chromium() as driver:
+        page = Page(driver, recording.directory)
+        assert "<b>\\x1b[2J" in page.texts("#regions td")
+        assert "not probed: it depends on its return address" in page.text("#functions")
+        assert (page.all("#regions b"), page.complaints()) == ([], [])
 
 
 def test_passes_beyond_the_room_for_names_are_still_counted(marking, record):

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-__attribute__((noipa)) void f_known(long instructions);
-void f_known(long instructions)
+__attribute__((noinline)) void f_known(long instructions)
 {
     compute(instructions);
 }

@@ -5,6 +5,10 @@
 #include <complex.h>
 #include <stdarg.h>
 
+#ifndef VECTOR_SIZE
+#define VECTOR_SIZE 16
+#endif
+
 typedef double wide __attribute__((vector_size(VECTOR_SIZE)));
 
 struct large {
@@ -25,7 +29,7 @@ KEPT wide f_vector(wide a, wide b)
 KEPT long double complex f_x87(long double a, long double b)
 {
     COUNT();
-    return CMPLXL(a * b, a / b);
+    return a * b + a / b * I;
 }
 
 KEPT struct large f_large(struct large a, long b, long c, long d, long e, long f, long g, long h)
@@ -87,12 +91,12 @@ int main(void)
         ramp[lane] = lane + 1;
     for (int n = 0; n < 14; n++)
         vectors[n] = ramp * (double)(n + 1);
-    for (volatile int i = 1; i <= 2000; i++) {
+    for (volatile long i = 1; i <= 2000; i++) {
         errno = EDOM;
         CHECK(f_vector(ramp, ramp * (double)i)[LANES - 1] == LANES * LANES * i + LANES);
-        CHECK(f_x87(i, 3) == CMPLXL(i * 3.0L, i / 3.0L));
+        CHECK(f_x87(i, 3) == i * 3.0L + i / 3.0L * I);
         CHECK(f_large((struct large){.words[8] = i}, 1, 2, 3, 4, 5, 6, 7).words[8] == i + 28);
-        struct mixed mixed = f_mixed((struct mixed){i, i});
+        struct mixed mixed = f_mixed((struct mixed){(double)i, i});
         CHECK(mixed.real == 2 * i && mixed.whole == 3 * i);
         CHECK(f_variadic(10, 1., 2., 3., 4., 5., 6., 7., 8., 9., (double)i) == 45 + i);
         keep_scratch_registers();
