@@ -186,7 +186,7 @@ __attribute__((noinline)) static void note_unwinding(const struct probe *probe, 
 
 __attribute__((noinline)) static struct tally_of_zone *new_tally(const struct probe *probe)
 {
-    if (!recorder_wants_thread() || (busy && probe->is_runtime))
+    if (busy ? probe->is_runtime : !recorder_wants_thread())
         return NULL;
     struct tally_of_zone *tally = NULL;
     if (!busy) {
@@ -195,7 +195,7 @@ __attribute__((noinline)) static struct tally_of_zone *new_tally(const struct pr
         tally = known_tally(current_lane, probe->zone);
         set_busy(false);
     }
-    if (!tally && !thread_is_ignored)
+    if (!tally)
         ADD_SHARED(probe->zone->strays, 1);
     return tally;
 }

@@ -93,7 +93,7 @@ int main(void)
         vectors[n] = ramp * (double)(n + 1);
     for (volatile long i = 1; i <= 2000; i++) {
         errno = EDOM;
-        CHECK(f_vector(ramp, ramp * (double)i)[LANES - 1] == LANES * LANES * i + LANES);
+        CHECK(f_vector(ramp, ramp * (double)i)[LANES - 1] == (double)(i * LANES * LANES + LANES));
         CHECK(f_x87(i, 3) == i * 3.0L + i / 3.0L * I);
         CHECK(f_large((struct large){.words[8] = i}, 1, 2, 3, 4, 5, 6, 7).words[8] == i + 28);
         struct mixed mixed = f_mixed((struct mixed){(double)i, i});
