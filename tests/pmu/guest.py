@@ -112,8 +112,9 @@ def record(
 ):
     """Boots, runs `rubato run -- EXECUTABLE ARGUMENTS`, and returns the Recording in `folder`.
 
-    `env` has words NAME=VALUE, and arguments that are paths are copied in, as are
-    `parts` of libexec. Further keywords are settings under /proc/sys/kernel. Fails unless the program exits with 0.
+    `env` has words NAME=VALUE, and arguments that are paths are copied in, as are `parts` of
+    libexec. Further keywords are settings under /proc/sys/kernel. Fails unless the program exits
+    with 0.
     """
     settings = {"perf_event_paranoid": 2} | sysctls
     words = ["console=ttyAMA0", "loglevel=1", "panic=-1", "cryptomgr.notests"]
