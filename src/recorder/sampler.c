@@ -4,6 +4,7 @@
 #include "machine/clock.h"
 #include "machine/config.h"
 #include "machine/variables.h"
+#include "recorder/aside.h"
 #include "recorder/identity.h"
 #include "recorder/sample_source.h"
 #include "recorder/sample_timer.h"
@@ -21,30 +22,6 @@ static struct own {
     bool tried;
     uint64_t tasks;
 } owns[MOST_LANES];
-
-/* What the libraries of events call is not the program's doing, and a handler's taps stay out. */
-struct aside {
-    struct lane *lane;
-    bool ignored;
-    int error;
-};
-
-static struct aside step_aside(void)
-{
-    struct aside aside = {current_lane, thread_is_ignored, errno};
-    thread_is_ignored = true;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    current_lane = NULL;
-    return aside;
-}
-
-static void step_back(struct aside aside)
-{
-    current_lane = aside.lane;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread_is_ignored = aside.ignored;
-    errno = aside.error;
-}
 
 static void observe_zone(struct lane *lane, const struct zone *zone, bool starts)
 {
@@ -86,11 +63,13 @@ void sampler_thread_starts(struct lane *lane)
 {
     if (!OBSERVE(prepared) || !lane)
         return;
+    int error = errno;
     struct aside aside = step_aside();
     if (sampler_wants_tasks)
         open_own(lane);
     sample_timer_meet(lane);
     step_back(aside);
+    errno = error;
 }
 
 static bool is_due(const struct planned_event *event, struct source_count *count, uint64_t tasks)
@@ -106,6 +85,7 @@ static bool is_due(const struct planned_event *event, struct source_count *count
 
 void sampler_count_task(struct lane *lane, const char *name)
 {
+    int error = errno;
     struct aside aside = step_aside();
     struct own *own = open_own(lane);
     struct sample_source *source = own->source;
@@ -117,6 +97,7 @@ void sampler_count_task(struct lane *lane, const char *name)
     if (chosen)
         sample_source_read(source, chosen, sched_getcpu(), name);
     step_back(aside);
+    errno = error;
 }
 
 static void take_last(bool closes)
@@ -124,6 +105,7 @@ static void take_last(bool closes)
     if (!sampler_wants_tasks || !current_lane)
         return;
     struct own *own = &owns[current_lane->graph.lane];
+    int error = errno;
     struct aside aside = step_aside();
     if (own->source) {
         sample_source_read(own->source, EVERY_EVENT, sched_getcpu(), NULL);
@@ -134,6 +116,7 @@ static void take_last(bool closes)
     }
     own->tried &= !closes;
     step_back(aside);
+    errno = error;
 }
 
 void sampler_thread_ends(void)

@@ -1,7 +1,7 @@
 /*
  * Samples of the counters that EVENT_VARIABLE names: what the recorder's life and the taps call.
- * A thread samples itself as its tasks end, and sample_timer.h samples by time. None of these
- * functions changes errno.
+ * A thread samples itself as its tasks end, and sample_timer.h samples by time. Only
+ * `sampler_prepare` may change errno.
  */
 #pragma once
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, ROOT, report, rubato, run
+from harness import LIBRARY, ROOT, Recording, report, rubato, run
 
 PINS_EXAMPLE = "S*:C*:F1:PAPI_L1_ICM,S0:C0:F.01s:PAPI_L1_DCM"
 PENDING = "sde:::PARSEC::SCHEDULER::PENDING_TASKS"
@@ -75,6 +75,21 @@ def test_a_long_run_is_thinned_and_keeps_its_total(openmpi, build, record):
     assert hot["thinning"] == 2
     assert (slow["count"], slow["thinning"]) == (2501, 1)
     assert hot["total"] == slow["total"]
+
+
+@pytest.mark.parametrize("preloaded", [False, True], ids=["run", "preloaded"])
+def test_a_function_that_the_configuration_names_is_a_task(openmpi, build, preloaded):
+    Path("a.conf").write_text("output = demo\nfunction = fill=faults\nevent = F1:faults\n")
+    tasks = build("sampled/tasks.c", "-I", ROOT / "include")
+    if preloaded:
+        run(openmpi.launch(1, tasks), {"LD_PRELOAD": LIBRARY, "RUBATO_CONFIG": "a.conf"})
+    else:
+        rubato("run", "--config=a.conf", "--", tasks)
+    recording = Recording(Path("demo"), 0, "", "")
+    sql = "SELECT task, count(*), median(increase) FROM samples WHERE task NOT NULL GROUP BY 1"
+    assert rows(recording, sql) == [("fill", 100, 30), ("halo", 100, 70)]
+    (function,) = recording.report["functions"]
+    assert function["events"]["faults"] == pytest.approx(3000, rel=0.01)
 
 
 def test_a_region_is_a_task(build, record):
