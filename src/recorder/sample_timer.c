@@ -30,8 +30,9 @@ static struct {
     bool runs, is_guest;
     struct sample_ring *ring;
     struct sample_source *process;
-    nanoseconds grid;              /* from the monotonic clock to the wall clock */
-    nanoseconds due[MOST_SAMPLED]; /* by the id of the event */
+    nanoseconds grid;               /* from the monotonic clock to the wall clock */
+    nanoseconds due[MOST_SAMPLED];  /* by the id of the event */
+    nanoseconds ticked, used, cost; /* the last tick; the helper's CPU time until it, and in it */
 } timer;
 
 /* On a grid of the wall clock, so that all ranks pay at the same moment. */
@@ -215,6 +216,25 @@ void sample_timer_stop(void)
     }
     if (timer.process)
         sample_source_close(timer.process);
+    timer.runs = false;
+    timer.used = 0;
+}
+
+nanoseconds sample_timer_cost(int cpu, nanoseconds now)
+{
+    if (!timer.runs)
+        return 0;
+    if (now != timer.ticked) {
+        timer.ticked = now;
+        timer.cost = advance(timer.used, clock_read(CLOCK_THREAD_CPUTIME_ID));
+        timer.used += timer.cost;
+    }
+    return cpu == sched_getcpu() ? timer.cost : 0;
+}
+
+void sample_timer_restart(void)
+{
+    timer.runs = false;
 }
 
 static bool is_followed(const void *context)

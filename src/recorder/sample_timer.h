@@ -1,6 +1,6 @@
 /*
  * Samples by time. The helper takes them, so the program gets no signal, and a thread is sampled
- * also while it computes for long or sleeps. All but the last function are the helper's.
+ * also while it computes for long or sleeps. All but the last three functions are the helper's.
  */
 #pragma once
 
@@ -17,6 +17,12 @@ nanoseconds sample_timer_due(void);
 void sample_timer_serve(bool ends);
 
 void sample_timer_stop(void);
+
+/* For the collector: the time that the helper took on a CPU in the tick that ends `now`. */
+nanoseconds sample_timer_cost(int cpu, nanoseconds now);
+
+/* In the child of a fork. */
+void sample_timer_restart(void);
 
 /* In a new thread: waits for its counters, so that they miss nothing of it. */
 void sample_timer_meet(const struct lane *lane);

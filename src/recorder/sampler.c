@@ -153,4 +153,5 @@ void sampler_restart(void)
     prepared = sampler_wants_tasks = false;
     sample_plan_abandon();
     sample_rings_restart();
+    sample_timer_restart();
 }
