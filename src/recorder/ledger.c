@@ -5,6 +5,7 @@
 #include "recorder/definitions.h"
 #include "recorder/outbox.h"
 #include "recorder/position.h"
+#include "recorder/sample_timer.h"
 #include "recorder/stopwatch.h"
 
 #include <string.h>
@@ -114,14 +115,18 @@ static bool read_usage(struct lane *lane, struct thread_usage *usage)
     return tid == OBSERVE(lane->tid) && tenancy == OBSERVE(lane->tenancy);
 }
 
-/* The helper writes a thread's events on that thread's CPU, which must not look like a neighbour.
- */
-static void excuse_tracing(struct spool *spool, struct thread_usage *tick, nanoseconds length)
+/* The helper writes events and takes samples on a thread's CPU, and is no neighbour for that. */
+static void excuse_helper(struct lane *lane, const struct moment *moment)
 {
-    nanoseconds own = lesser(spool->work_ns, advance(tick->running, length));
+    struct thread_usage *tick = &lane->ledger->tick;
+    nanoseconds own = lesser(sample_timer_cost(lane->ledger->cpu, moment->now), tick->queued);
+    if (lane->spool) {
+        own = greater(own, lane->spool->work_ns);
+        lane->spool->work_ns = 0;
+    }
+    own = lesser(own, advance(tick->running, moment->length));
     tick->running += own;
     tick->queued = advance(own, tick->queued);
-    spool->work_ns = 0;
 }
 
 void ledger_read_scheduler(struct lane *lane, const struct moment *moment, struct holdup *worst)
@@ -147,8 +152,7 @@ void ledger_read_scheduler(struct lane *lane, const struct moment *moment, struc
             catch_up(&ledger->seen.minor_faults, now.minor_faults),
             catch_up(&ledger->seen.major_faults, now.major_faults),
         };
-    if (lane->spool)
-        excuse_tracing(lane->spool, &ledger->tick, moment->length);
+    excuse_helper(lane, moment);
     if (!moment->keeps_descriptors || lane->graph.lane >= LANES_WITH_OPEN_FILES)
         scheduler_close(&ledger->files);
 
