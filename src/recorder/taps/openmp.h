@@ -10,7 +10,12 @@
 
 #include "words.h"
 
+#include "recorder/task_log.h"
+
 extern const struct call OPENMP_PARALLEL, OPENMP_BARRIER, OPENMP_TASK_WAIT;
+
+/* The site of a task, for --tasks alone. */
+extern const struct call OPENMP_TASK;
 
 /* Before a worker's first share, and when a thread goes back to waiting after it has run a task. */
 extern const struct call OPENMP_IDLE;
@@ -28,4 +33,18 @@ static inline bool openmp_is_in_llvm(uintptr_t address)
 static inline bool openmp_is_calling(const struct lane *lane, uintptr_t address)
 {
     return tap_is_in_state(lane) || openmp_is_in_llvm(address);
+}
+
+/* For --tasks. `step` is what the wait ends with, which for a barrier is STEP_LEAVE. */
+static inline void openmp_wait_starts(struct task_log *log, enum step_kind step)
+{
+    task_pause(log);
+    if (step == STEP_LEAVE)
+        TASK_STEP(log, ARRIVE);
+}
+
+static inline void openmp_wait_ends(struct task_log *log, enum step_kind step)
+{
+    task_resume(log);
+    task_write(log, &(struct step){step});
 }

@@ -19,11 +19,18 @@ __attribute__((noinline)) static void run(void *argument, size_t slot)
     uintptr_t entry = PEEK(bodies[slot]), outer = openmp_current_body;
     uintptr_t body = openmp_current_body = entry & ~IS_TASK;
     const struct call *after = &OPENMP_BARRIER;
+    struct task_log *log = entry & IS_TASK ? NULL : task_log(); /* marks can take microseconds */
+    if (log)
+        task_pause(log);
     if (entry & IS_TASK) /* threads run tasks while they wait, and that is work */
         after = tap_leave_state(TAP_FRAME) ? &OPENMP_IDLE : NULL;
     else
         tap_pass_mark(&OPENMP_PARALLEL, body + 1, TAP_FRAME);
+    if (log)
+        task_resume(log);
     ((void (*)(void *))body)(argument);
+    if (after && task_log())
+        task_pause(task_log());
     if (after)
         tap_enter_state(after, body + 1, TAP_FRAME);
     openmp_current_body = outer;

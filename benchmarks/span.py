@@ -1,0 +1,116 @@
+"""What `run --tasks` costs, how fast `rubato span` is, and how well its what-ifs predict."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+from paired import estimate, interleave
+from tools import RECORDING, execute, scratch
+from workloads import ROOT, RUBATO
+
+PROGRAMS = ROOT / "benchmarks/programs"
+COMPILERS = {
+    "GCC": ["g++", "-fopenmp"],
+    "LLVM": ["clang++", "-fopenmp"],
+    "oneTBB": ["g++", "-DTBB", "-ltbb"],
+}
+FACTOR = 8
+
+
+def build(folder: Path, source: Path, compiler: list[str]) -> str:
+    program = str(folder / source.stem)
+    first, *flags = compiler
+    execute([first, "-O2", "-gdwarf-4", str(source), "-o", program, "-lm", *flags], folder)
+    return program
+
+
+def run(folder: Path, command: list[str], threads: int, options: tuple[str, ...] | None) -> str:
+    """Runs the command bare if `options` is None."""
+    shutil.rmtree(folder / RECORDING, ignore_errors=True)
+    before = [] if options is None else [RUBATO, "run", "-o", RECORDING, *options, "--"]
+    return execute(["env", f"OMP_NUM_THREADS={threads}", *before, *command], folder)
+
+
+def span(folder: Path) -> Any:
+    return json.loads(execute([RUBATO, "span", RECORDING, "--json"], folder))
+
+
+def cost(folder: Path, program: str, arguments: argparse.Namespace) -> str:
+    """Tasks of 10 microseconds, without Rubato and with it."""
+    round_ns = min(int(run(folder, [program, "0", "1000000", "8"], 1, None)) for _ in range(3))
+    command = [program, "10", str(round(10_000 / (round_ns / 8e6))), "4"]
+    times = interleave(
+        [None, (), ("--tasks",)],
+        arguments.repetitions,
+        lambda options: int(run(folder, command, arguments.threads, options)),
+    )
+    slower = [
+        [100 * (ns / bare - 1) for ns, bare in zip(times[options], times[None])]
+        for options in [(), ("--tasks",)]
+    ]
+    return "; ".join(
+        f"{name} {estimate(each):+.1f}% (median {statistics.median(each):+.1f}%)"
+        for name, each in zip(["run", "run --tasks"], slower)
+    )
+
+
+def scale(folder: Path, program: str, arguments: argparse.Namespace) -> str:
+    run(folder, [program, "20", "100", "5"], arguments.threads, ("--tasks",))
+    size = sum(file.stat().st_size for file in (folder / RECORDING).iterdir())
+    start = time.monotonic()
+    command = [RUBATO, "span", RECORDING, "--json"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as analysis:
+        assert analysis.stdout
+        tasks = json.load(analysis.stdout)["tasks"]
+        usage = os.wait4(analysis.pid, 0)[2]
+    return (
+        f"{tasks:,} tasks, {size / 1e6:.0f} MB on disk, analysed in "
+        f"{time.monotonic() - start:.2f} s and {usage.ru_maxrss * 1024 / 1e6:.0f} MB"
+    )
+
+
+def predict(folder: Path, threads: int) -> None:
+    """Each program cuts the part that is recommended into as many tasks as its argument says."""
+    for source, compiler, options in [
+        (ROOT / "examples/tasks/stars.c", ["gcc", "-fopenmp"], ("--function", "energy")),
+        (PROGRAMS / "task_sort.c", ["clang", "-fopenmp"], ()),
+        (PROGRAMS / "task_primes.cpp", ["g++", "-ltbb"], ()),
+    ]:
+        program = build(folder, source, compiler)
+        run(folder, [program, "1"], threads, ("--tasks", *options))
+        before = span(folder)
+        best = before["candidates"][0]
+        run(folder, [program, str(FACTOR)], threads, ("--tasks",))
+        after = span(folder)["parallelism"]
+        print(
+            f"{source.name}: {before['parallelism']:.2f}; with {best['name']} in {FACTOR} tasks "
+            f"{best['parallelism']:.2f} predicted, {after:.2f} found "
+            f"({after / best['parallelism'] - 1:+.1%})"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["cost", "scale", "predict"])
+    parser.add_argument("--runtime", choices=COMPILERS, action="append")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--repetitions", type=int, default=20)
+    arguments = parser.parse_args()
+    with scratch() as folder:
+        if arguments.what == "predict":
+            predict(folder, arguments.threads)
+            return
+        for runtime in arguments.runtime or COMPILERS:
+            program = build(folder, PROGRAMS / "task_tree.cpp", COMPILERS[runtime])
+            measure = cost if arguments.what == "cost" else scale
+            print(f"{runtime}: {measure(folder, program, arguments)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

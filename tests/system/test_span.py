@@ -1,0 +1,155 @@
+"""`run --tasks` and `rubato span`, on graphs whose work and span are known."""
+
+import functools
+import json
+
+import pytest
+
+from harness import line_of, rubato, run
+
+# Work over span, in the units of tests/programs/tasks.
+KNOWN = {"fan_out": 90 / 20, "recursion": 75 / 20, "chains": 64 / 28, "nested_loops": 180 / 20}
+SOURCES = {
+    "gcc": ("tasks/openmp.c", ["-O2", "-fopenmp"], None),
+    "llvm": ("tasks/openmp.c", ["-O2", "-fopenmp"], "clang"),
+    "tbb": ("tasks/tbb.cpp", ["-ltbb"], None),
+    "own": ("tasks/own_runtime.c", [], None),
+}
+
+
+def span(recording, *options):
+    return json.loads(rubato("span", recording.directory, "--json", *options).stdout)
+
+
+def in_tasks(figures):
+    """The parallelism, had the runtime's own start not added to the serial code."""
+    (serial,) = [site for site in figures["sites"] if site["kind"] == "serial"]
+    return (figures["work_s"] - serial["work_s"]) / (figures["span_s"] - serial["work_s"])
+
+
+def unsupported(figures):
+    return {caveat["kind"] for caveat in figures["caveats"] if caveat["unsupported"]}
+
+
+@pytest.fixture(scope="module")
+def program(build):
+    def program(runtime):
+        source, flags, compiler = SOURCES[runtime]
+        return build(source, *flags, compiler=compiler)
+
+    return program
+
+
+@pytest.fixture(scope="module")
+def recorded(program, record):
+    @functools.cache
+    def recorded(runtime, graph, threads=2, options=("--tasks",), unit_s=0.001):
+        settings = {"OMP_NUM_THREADS": threads, "UNIT_S": unit_s, "KMP_BLOCKTIME": 0}
+        return record([program(runtime), graph], *options, env=settings)
+
+    return recorded
+
+
+@pytest.mark.parametrize("runtime", ["gcc", "llvm", "tbb"])
+@pytest.mark.parametrize("graph", KNOWN)
+def test_parallelism_is_as_known_on_any_number_of_threads(recorded, runtime, graph):
+    for threads in (1, 8) if graph == "nested_loops" else (2,):
+        figures = span(recorded(runtime, graph, threads, unit_s=0.002))
+        assert figures["parallelism"] == pytest.approx(KNOWN[graph], rel=0.1)
+        assert figures["supported"]
+
+
+@pytest.mark.parametrize("runtime", ["gcc", "tbb", "own"])
+def test_a_site_has_its_line_its_tasks_and_its_share(recorded, runtime):
+    figures = span(recorded(runtime, "fan_out", unit_s=0.002))
+    (site,) = [site for site in figures["sites"] if site["tasks"]]
+    assert (site["line"], site["tasks"]) == (line_of(SOURCES[runtime][0], "fan"), 8)
+    assert (site["work_s"], site["span_s"]) == pytest.approx((0.16, 0.02), rel=0.1)
+    assert site["critical_share"] == pytest.approx(0.5, rel=0.1)
+    assert sum(site["critical_share"] for site in figures["sites"]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("runtime, threads", [("gcc", 3), ("llvm", 1)])
+def test_taskloop_taskgroup_if_depend_and_final_each_add_to_the_span(recorded, runtime, threads):
+    recording = recorded(runtime, "constructs", threads)
+    assert recording.stdout == "18\n"
+    assert in_tasks(span(recording)) == pytest.approx(40 / 25, rel=0.07)
+
+
+def test_reductions_keep_their_grain_size_and_their_result(recorded):
+    recording = recorded("tbb", "algorithms")
+    assert recording.stdout == "32\n"
+    assert in_tasks(span(recording)) == pytest.approx(110 / 20, rel=0.1)
+
+
+def test_a_what_if_follows_the_critical_path_as_it_moves(recorded):
+    recording, long = recorded("gcc", "branches"), f"openmp.c:{line_of('tasks/openmp.c', 'long')}"
+    alone = span(recording, "--what-if", f"tasks/{long}=4")
+    assert alone["candidates"][0]["name"] == long
+    assert alone["what_if"]["parallelism"] == pytest.approx(80 / 30, rel=0.1)
+    both = span(recording, "--what-if", f"{long}=4", "--what-if", "short=2")
+    assert both["what_if"]["parallelism"] == pytest.approx(80 / 15, rel=0.1)
+    target = span(recording, "--target", "7")["target"]
+    assert target["reached"] and {each["name"] for each in target["changes"]} == {long, "short"}
+    assert not span(recording, "--target", "1000")["target"]["reached"]
+
+
+def test_an_unknown_site_lists_the_nearest(recorded):
+    directory, line = recorded("gcc", "branches").directory, line_of("tasks/openmp.c", "long")
+    for wrong, near in (f"openmp.c:{line + 1}=2", f"openmp.c:{line}"), ("shrot=2", "short"):
+        assert near in rubato("span", directory, "--what-if", wrong, status=1).stderr
+    assert "from 1" in rubato("span", directory, "--what-if", "short=0", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "runtime, graph, kind",
+    [
+        ("gcc", "ordered", "ordered"),
+        ("llvm", "ordered", "ordered"),
+        ("gcc", "static_loop", "by_thread"),
+        ("tbb", "pipeline", "parallel_pipeline"),
+        ("tbb", "exception", "unfinished"),
+    ],
+)
+def test_what_is_not_followed_is_named(recorded, runtime, graph, kind):
+    recording = recorded(runtime, graph)
+    assert kind in unsupported(span(recording))
+    assert "in doubt" in rubato("span", recording.directory).stdout
+
+
+def test_a_runtime_that_reports_nothing_is_named(program, record):
+    recording = record([program("llvm"), "ordered"], "--tasks", env={"OMP_TOOL": "disabled"})
+    assert "silent_runtime" in unsupported(span(recording))
+
+
+def test_tasks_too_small_to_pay_are_counted_and_named(recorded):
+    recording = recorded("gcc", "tiny")
+    (site,) = [site for site in span(recording)["sites"] if site["tasks"]]
+    assert (site["tasks"], site["too_fine"], recording.stdout) == (50000, True, "50000\n")
+
+
+def test_deep_recursion_needs_no_stack_in_the_analyser(recorded):
+    assert span(recorded("own", "deep"))["tasks"] == 100000
+
+
+def test_a_damaged_recording_gives_no_span(program, record):
+    recording = record([program("own"), "deep"], "--tasks")
+    largest = max(recording.directory.iterdir(), key=lambda file: file.stat().st_size)
+    with largest.open("r+b") as file:
+        file.seek(largest.stat().st_size // 2)
+        file.write(bytes(64))
+    assert "steps of its tasks are missing" in rubato("span", recording.directory, status=1).stderr
+
+
+def test_without_the_option_tbb_runs_as_before_and_span_says_how_to_record(recorded, program):
+    recording = recorded("tbb", "exception", options=())
+    assert recording.stdout == run([program("tbb"), "exception"]).stdout == "7\n"
+    assert "run --tasks" in rubato("span", recording.directory, status=1).stderr
+
+
+@pytest.mark.parametrize("runtime", ["gcc", "llvm", "tbb"])
+def test_f1_samples_at_every_task(recorded, runtime):
+    recording = recorded(runtime, "fan_out", options=("--event", "F1:page-faults"), unit_s=0)
+    question = "select count(*) as tasks from samples where task like '% task'"
+    answer = rubato("query", recording.directory, question, "--json").stdout
+    assert json.loads(answer) == [{"tasks": 8}]
