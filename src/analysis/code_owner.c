@@ -33,18 +33,19 @@ static const char *const RUNTIME_LIBRARIES[] = {
     /* language runtimes */
     "libstdc++", "libc++", "libc++abi", "libgcc_s", "libgfortran", "libifcore", "libifcoremt",
     "libflang", "libnvf", "libgomp", "libomp", "libomp5", "libiomp5", "libnvomp", "lib[atl]san",
-    "libclang_rt.*",
+    "libclang_rt.*", "libtbb",
     /* tools that wrap MPI */
     "libmpiP", "libipm", "libipmf", "libdarshan", "libeztrace*", "libscorep_*", "libTAU*",
     "libmpitrace*", "libcaliper", "libdlb_mpi*", "liblikwid", NULL};
 
 static const char *const SYSTEM_HEADERS[] = {
     "*/usr/include/*", "*/include/c++/*", "*/lib/gcc/*/include/*", "*/lib/clang/*/include/*",
-    "*/ompi/mpi/cxx/*", "*/mpicxx.h", "*/rubato/region.h", "*/rubato/region.f90", NULL};
+    "*/ompi/mpi/cxx/*", "*/mpicxx.h", "*/rubato/region.h", "*/rubato/region.f90",
+    "*/rubato/task.h", "*/include/oneapi/tbb/*", "*/include/tbb/*", NULL};
 
 /* What comes from those headers, for code that has no lines. */
 static const char *const HEADER_FUNCTIONS[] = {
-    "MPI::*", "PMPI::*", "std::*", "__gnu_cxx::*", "__gthread_*", NULL};
+    "MPI::*", "PMPI::*", "std::*", "__gnu_cxx::*", "__gthread_*", "tbb::*", NULL};
 
 static const char *const MPI_FUNCTIONS[] = {
     "MPI_*", "PMPI_*", "MPI[XRD]_*", "PMPIX_*", "pmpi_*", "ompi_*_f", "__wrap_MPI_*", NULL};

@@ -73,6 +73,7 @@ static void add_candidate(struct roster *roster, size_t writer, const struct str
     member->life.end = member_time(member, stream->end_ns);
     member->ready_s = member->life.start;
     member->has_samples = tables->sampled_event.count;
+    member->has_tasks = tables->task_record.count;
 
     candidate->host = study_keep(roster->study, process->host);
     candidate->no_counters =

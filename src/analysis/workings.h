@@ -104,6 +104,7 @@ struct member {
     double stuck_s; /* since when it has been in an MPI call that never ended, or infinity */
     bool ended;
     bool has_samples;
+    bool has_tasks;
     uint64_t host_cpus;
     uint64_t remote_permille; /* plus one */
 

@@ -10,16 +10,16 @@
  */
 #define TIME_SERIES                                                                    \
     (TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(usage) | TABLE_BIT(outlier) | \
-     TABLE_BIT(neighbour) | TABLE_BIT(detail) | TABLE_BIT(sample_batch))
+     TABLE_BIT(neighbour) | TABLE_BIT(detail) | TABLE_BIT(sample_batch) | TABLE_BIT(task_batch))
 
 /* In these a row replaces earlier ones that agree with it in so many first columns, all numbers. */
 static const struct revised {
     table_set table;
     size_t key_columns;
 } REVISED[] = {
-    {TABLE_BIT(position), 1},      {TABLE_BIT(trace), 0},      {TABLE_BIT(zone), 1},
-    {TABLE_BIT(zone_total), 2},    {TABLE_BIT(zone_event), 1}, {TABLE_BIT(zone_count), 3},
-    {TABLE_BIT(sampled_event), 1},
+    {TABLE_BIT(position), 1},      {TABLE_BIT(trace), 0},       {TABLE_BIT(zone), 1},
+    {TABLE_BIT(zone_total), 2},    {TABLE_BIT(zone_event), 1},  {TABLE_BIT(zone_count), 3},
+    {TABLE_BIT(sampled_event), 1}, {TABLE_BIT(task_record), 0},
 };
 
 enum {

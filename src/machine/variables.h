@@ -13,6 +13,8 @@
 #define OFF_VARIABLE "RUBATO_OFF"
 #define COUNT_VARIABLE "RUBATO_COUNT" /* events to count over each whole process */
 #define EVENT_VARIABLE "RUBATO_EVENT"
+#define TASKS_VARIABLE "RUBATO_TASKS"
+#define TASK_WORK_VARIABLE "RUBATO_TASK_WORK"
 #define CONFIG_VARIABLE "RUBATO_CONFIG"
 #define FUNCTION_VARIABLE "RUBATO_FUNCTION"           /* see function_request.h */
 #define REGION_EVENTS_VARIABLE "RUBATO_REGION_EVENTS" /* a list with commas */

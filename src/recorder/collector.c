@@ -8,6 +8,7 @@
 #include "recorder/selection.h"
 #include "recorder/surroundings.h"
 #include "recorder/tap.h"
+#include "recorder/task_log.h"
 #include "recorder/tracing.h"
 #include "recorder/zones.h"
 
@@ -125,6 +126,8 @@ static void close_window(void)
 static void collect_trace(bool everything)
 {
     while (!tracing_collect(everything, collector.keeps_descriptors))
+        send_block();
+    while (!tasks_collect(everything))
         send_block();
 }
 

@@ -21,6 +21,7 @@
     X(sampled_event, 128) X(sample_batch, 1) X(sample_task, 256) X(seat, 256)             \
     X(lane, 1024) X(module, 64) X(site, 256) X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) \
     X(total, 4096) X(window, 256) X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) \
+    X(task_batch, 64) X(task_record, 1)                                                   \
     X(process_count, 128)                                                                 \
     X(position, 1024) X(neighbour, 256) X(detail, 512) X(trace, 1) X(earlier, 1024)       \
     X(zone, 128) X(zone_total, 1024) X(zone_event, 64) X(zone_count, 1024) X(selection, 64)

@@ -15,6 +15,7 @@
 #include "recorder/selection.h"
 #include "recorder/spare_stack.h"
 #include "recorder/tap.h"
+#include "recorder/task_log.h"
 #include "recorder/tracing.h"
 #include "recorder/zones.h"
 
@@ -172,6 +173,7 @@ __attribute__((constructor)) static void load(int argc, char **argv)
         if (samples || identity_is_chosen())
             helper_start();
         sampler_thread_starts(current_lane);
+        tasks_prepare();
     }
     PUBLISH(is_loaded, true);
     errno = error;
@@ -289,6 +291,8 @@ void recorder_flush(enum end_reason reason)
     POST(ending, reason);
     if (reason == END_EXIT)
         zones_end_thread();
+    if (reason)
+        tasks_conclude();
     if (reason == END_EXIT || reason == END_EXEC)
         tap_enter_state(&THREAD_END, 0, TAP_FRAME);
     if (reason)

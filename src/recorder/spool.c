@@ -66,6 +66,14 @@ void spool_turn(struct spool *spool)
     errno = error;
 }
 
+void spool_free_oldest(struct spool *spool)
+{
+    struct page *page = spool_oldest(spool);
+    *page = (struct page){page->events, page->transfers};
+    PUBLISH(spool->emptied, spool->emptied + 1);
+    syscall(SYS_futex, &spool->emptied, FUTEX_WAKE_PRIVATE, 1);
+}
+
 void spool_reserve(struct spool *spool, size_t transfers)
 {
     if (spool->page && spool->page->transfer_count &&

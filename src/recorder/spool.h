@@ -41,6 +41,14 @@ struct spool *spool_new(uint64_t lane);
 /* Hands the page over, and takes the other as soon as it is free. */
 void spool_turn(struct spool *spool);
 
+/* The collector's: the page that it has to write next, and the end of that. */
+static inline struct page *spool_oldest(struct spool *spool)
+{
+    return &spool->pages[spool->emptied % COUNT_OF(spool->pages)];
+}
+
+void spool_free_oldest(struct spool *spool);
+
 /* Before an event's first transfer, if it may have more than the margin. */
 void spool_reserve(struct spool *spool, size_t transfers);
 

@@ -7,10 +7,7 @@
 #include "recorder/identity.h"
 #include "recorder/outbox.h"
 
-#include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Over less than this, two readings of the clocks tell their ratio worse than the calibration. */
 static const nanoseconds SHORTEST_BASELINE = 10 * MILLISECOND;
@@ -194,18 +191,15 @@ static bool empty_spool(struct lane *lane, bool everything, bool keeps_descripto
 {
     struct spool *spool = lane->spool;
     for (uint32_t filled = OBSERVE(spool->filled); spool->emptied != filled;) {
-        struct page *page = &spool->pages[spool->emptied % COUNT_OF(spool->pages)];
+        struct page *page = spool_oldest(spool);
         nanoseconds start = clock_read(CLOCK_THREAD_CPUTIME_ID);
         if (!write_page(lane, page, keeps_descriptor))
             return false;
         if (keeps_descriptor) /* or else it is the program's own thread, and on its account */
             spool->work_ns += clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
-        *page = (struct page){page->events, page->transfers};
-        PUBLISH(spool->emptied, spool->emptied + 1);
-        syscall(SYS_futex, &spool->emptied, FUTEX_WAKE_PRIVATE, 1);
+        spool_free_oldest(spool);
     }
-    return !everything || write_page(lane, &spool->pages[spool->emptied % COUNT_OF(spool->pages)],
-                                     keeps_descriptor);
+    return !everything || write_page(lane, spool_oldest(spool), keeps_descriptor);
 }
 
 static bool has_workspace(void)

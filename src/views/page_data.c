@@ -3,8 +3,9 @@
 #include "analysis/excerpt.h"
 #include "analysis/wait_states.h"
 #include "views/explanation.h"
-#include "views/waits.h"
 #include "views/sampling.h"
+#include "views/span.h"
+#include "views/waits.h"
 #include "views/whereabouts.h"
 
 /* These keep a page small enough to mail, and bound how much source code it can give away. */
@@ -249,6 +250,7 @@ json_t *page_data(const struct study *study)
            {"sources", draft.sources}, {"heat", page_heat_maps(&words)},
            {"traffic", page_traffic(&words)}, {"graph", page_graph(&words)});
     EXTEND(draft.report, {"sampling", sampling_page(&words)});
+    EXTEND(draft.report, {"span", span_page(&words)});
     for (size_t i = 0; i < COUNT_OF(ADDITIONS); i++)
         ADDITIONS[i](&draft);
     builds_free(&draft.builds);

@@ -27,6 +27,7 @@ enum {
     TRACE_KEY,
     TRACE_TIME_KEY,
     TRACE_RANKS_KEY,
+    TASKS_KEY,
 };
 
 struct run {
@@ -50,6 +51,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         run->store = argument;
     else if (key == AGENT_KEY)
         run->agent = true;
+    else if (key == TASKS_KEY)
+        setenv(TASKS_VARIABLE, "1", true);
     else if (key == TRACE_KEY)
         setenv(TRACE_VARIABLE, "1", true);
     else if (key == TRACE_TIME_KEY || key == TRACE_RANKS_KEY)
@@ -73,6 +76,8 @@ static const struct argp_option OPTIONS[] = {
      "Trace only these seconds of the run (" TRACE_TIME_VARIABLE ")"},
     {"trace-ranks", TRACE_RANKS_KEY, "LIST", 0,
      "Trace only these ranks, as 0-3,8 (" TRACE_RANKS_VARIABLE ")"},
+    {"tasks", TASKS_KEY, NULL, 0,
+     "Keep the graph of tasks, for `rubato span` (" TASKS_VARIABLE ")"},
     {AGENT_OPTION, AGENT_KEY, NULL, OPTION_HIDDEN},
     {0},
 };

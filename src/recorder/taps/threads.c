@@ -1,6 +1,7 @@
 /* The tap of pthread_create, which decides whether the new thread is the program's own. */
 #include "openmp.h"
 #include "pinning.h"
+#include "tasks.h"
 
 #include "recorder/arena.h"
 #include "recorder/next.h"
@@ -48,6 +49,8 @@ static void *start_thread(void *context)
     void *(*routine)(void *) = briefing->routine;
     void *argument = briefing->argument;
     thread_is_ignored = briefing->role == ROLE_IGNORED;
+    if (briefing->role == ROLE_PROGRAM)
+        tasks_note_thread(routine);
     if (recorder_adopt_thread(briefing->stack_size)) {
         recorder_goes_parallel(); /* again, in case the creator has ended and stopped the helper */
         if (briefing->role == ROLE_WORKER)

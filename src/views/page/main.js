@@ -8,6 +8,7 @@ import { matrixSection } from "./matrix.js";
 import { runSection } from "./run.js";
 import { samplesSection } from "./samples.js";
 import { sitesSection } from "./sites.js";
+import { spanSection } from "./span.js";
 import { themeSwitch } from "./theme.js";
 import { makeTooltip } from "./tooltip.js";
 import { traceSection } from "./trace.js";
@@ -23,6 +24,7 @@ const SECTIONS = [
   ["trace", "Trace", traceSection],
   ["efficiency", "Efficiency", efficiencySection],
   ["sites", "Sites", sitesSection],
+  ["span", "Work and span", spanSection],
   ["functions", "Functions", functionsSection],
   ["regions", "Regions", regionsSection],
   ["samples", "Sampled counters", samplesSection],

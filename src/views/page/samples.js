@@ -25,7 +25,7 @@ function sampleAmount(value) {
  * @param {number} high
  * @param {number} finest
  */
-function sampleTicks(low, high, finest = 0) {
+export function sampleTicks(low, high, finest = 0) {
   const rough = Math.max(finest, (high - low) / 6);
   const decade = 10 ** Math.floor(Math.log10(rough));
   const step = decade * ([1, 2, 5].find((factor) => factor * decade >= rough) || 10);
