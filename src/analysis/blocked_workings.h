@@ -1,0 +1,37 @@
+/* What blocked.c and blocked_sources.c share. */
+#pragma once
+
+#include "analysis/blocked.h"
+#include "base/lookup.h"
+
+/* One observer's rows, by their numbers. */
+struct source {
+    const struct tables *tables;
+    struct call_stack **stacks; /* named when first needed */
+    struct lookup resources, threads;
+    struct waiting *waits;
+    struct waker *wakers;
+};
+
+struct blocked_workings {
+    struct study *study;
+    schedule_list schedules;
+    ARRAY(struct source) sources;
+    struct lookup resources; /* by what makes them one */
+    struct index bottleneck_keys;
+};
+
+/* Reads every observer's figures, threads, resources and waits. */
+void sources_read(struct blocked *blocked);
+void sources_free(struct blocked *blocked);
+
+/* Null for a number that the recording does not have. */
+const struct call_stack *source_stack(struct blocked *blocked, struct source *source,
+                                      uint64_t number);
+const struct waiting *source_wait(const struct source *source, uint64_t number);
+
+/* Seconds from the start of the run. */
+static inline double blocked_moment(const struct blocked *blocked, uint64_t unix_ns)
+{
+    return (double)unix_ns * 1e-9 - blocked->workings->study->start_unix_s;
+}

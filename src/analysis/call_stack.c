@@ -1,0 +1,133 @@
+#include "analysis/call_stack.h"
+
+#include "analysis/code_owner.h"
+#include "analysis/workings.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum {
+    DEEPEST = 128
+};
+
+char *function_without_templates(const char *name)
+{
+    char *brief = memory_copy_text(name), *end = brief;
+    size_t depth = 0;
+    for (const char *at = name; *at;) {
+        size_t kept = 1;
+        if (!strncmp(at, "operator", strlen("operator")))
+            kept = strlen("operator") + strspn(at + strlen("operator"), "<>=-");
+        else if (*at == '>' && depth)
+            depth--;
+        if (!depth)
+            end = mempcpy(end, at, kept);
+        depth += *at == '<';
+        at += kept;
+    }
+    *end = '\0';
+    if (depth) /* the brackets were no template's */
+        memcpy(brief, name, strlen(name) + 1);
+    return brief;
+}
+
+static const char *kept(struct study *study, const char *text)
+{
+    return text ? study_keep(study, text) : NULL;
+}
+
+static void add_frame(struct study *study, struct call_stack *stack, struct location location)
+{
+    const char *label = location.function ? location.function
+                        : location.module ? text_basename(location.module)
+                                          : "unknown code";
+    char *brief = function_without_templates(label);
+    /* The standard library's templates are the user's code only by where they are compiled. */
+    bool is_users = code_owner(location.module, location.function, location.file) == OWNER_USER &&
+                    code_owner(location.module, location.function, NULL) == OWNER_USER;
+    *ARRAY_ADD(&stack->frames) =
+        (struct stack_frame){location, label, kept(study, brief), is_users};
+    free(brief);
+}
+
+static void add_address(struct study *study, struct call_stack *stack, struct frame frame)
+{
+    struct location location = {.address = frame.address};
+    const source_lines *lines =
+        frame.module ? symbols_lines(study->workings->symbols, &frame) : NULL;
+    location.module = frame.module ? kept(study, frame.module->path) : NULL;
+    if (!lines || !lines->count) {
+        add_frame(study, stack, location);
+        return;
+    }
+    FOR_EACH (line, lines)
+        add_frame(study, stack,
+                  (struct location){kept(study, line->function), kept(study, line->file),
+                                    line->line, location.module, frame.address});
+}
+
+static bool is_rubato(const struct stack_frame *frame)
+{
+    return frame->location.module && strstr(frame->location.module, "librubato.so");
+}
+
+/* A tap is named after the call that it stands in for. */
+static void name_call(struct call_stack *stack, const struct stack_frame *frame)
+{
+    static const char *const PREFIXES[] = {"tap_new_", "tap_old_", "tap_", "__libc_",
+                                           "__GI_",    "_",        "_",    "_"};
+    const char *name = frame->location.function ? frame->brief : NULL;
+    for (size_t i = 0; name && i < COUNT_OF(PREFIXES); i++)
+        name += strncmp(name, PREFIXES[i], strlen(PREFIXES[i])) ? 0 : strlen(PREFIXES[i]);
+    if (!name || (is_rubato(frame) && name == frame->brief && !function_is_mpi(name)))
+        return;
+    stack->call = name + !strncmp(name, "PMPI_", strlen("PMPI_"));
+    stack->is_synchronising |=
+        fnmatch("@(pthread_@(mutex|rwlock|cond|barrier)|sem)_*", name, FNM_EXTMATCH) == 0;
+}
+
+static void simplify(struct call_stack *stack)
+{
+    const struct stack_frame *site = call_stack_site(stack), *inner = NULL;
+    FOR_EACH (frame, &stack->frames) {
+        if (site && frame < site)
+            name_call(stack, frame);
+        if (!site)
+            frame->is_shown = !is_rubato(frame) &&
+                              (frame == stack->frames.items ||
+                               code_owner(frame->location.module, frame->location.function, NULL) !=
+                                   OWNER_START_UP);
+        /* Recursion, and a stripped module's frames, tell nothing more by repeating. */
+        frame->is_shown &= !inner || strcmp(inner->label, frame->label) != 0;
+        if (frame->is_shown) {
+            stack->key = hash_text(frame->label, stack->key);
+            inner = frame;
+        }
+    }
+}
+
+struct call_stack call_stack_read(struct study *study, const struct tables *tables, uint64_t number)
+{
+    struct call_stack stack = {0};
+    for (size_t depth = 0; number - 1 < tables->stack.count && depth < DEEPEST; depth++) {
+        const struct stack_row *row = &tables->stack.items[number - 1];
+        bool is_placed = row->module - 1 < tables->module.count;
+        add_address(study, &stack,
+                    (struct frame){is_placed ? &tables->module.items[row->module - 1] : NULL,
+                                   row->address});
+        number = row->caller;
+    }
+    simplify(&stack);
+    return stack;
+}
+
+const struct stack_frame *call_stack_site(const struct call_stack *stack)
+{
+    for (size_t i = 0; stack && i < stack->frames.count; i++)
+        if (stack->frames.items[i].is_shown)
+            return &stack->frames.items[i];
+    return NULL;
+}

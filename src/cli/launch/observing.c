@@ -1,0 +1,321 @@
+#include "cli/launch/observing.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/launch/output.h"
+#include "machine/ancestry.h"
+#include "machine/clock.h"
+#include "machine/file.h"
+#include "machine/observer_link.h"
+#include "machine/variables.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PID_VARIABLE "RUBATO_PID"
+#define WAIT_FOR_VARIABLE "RUBATO_WAIT_FOR"
+#define DURATION_VARIABLE "RUBATO_DURATION"
+
+enum {
+    BLOCKED_KEY = 900,
+    NO_BPF_KEY,
+    PID_KEY,
+    WAIT_FOR_KEY,
+    DURATION_KEY,
+};
+
+enum {
+    ATTEMPTS = 5,        /* since an observer may be ending just as it is called */
+    PATIENCE_MS = 30000, /* for its answer */
+    SEARCH_PAUSE_US = 10000,
+};
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the type */
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    static const char *const VARIABLES[] = {BLOCKED_VARIABLE, NO_BPF_VARIABLE, PID_VARIABLE,
+                                            WAIT_FOR_VARIABLE, DURATION_VARIABLE};
+    if (key < BLOCKED_KEY || key > DURATION_KEY)
+        return ARGP_ERR_UNKNOWN;
+    if (argument && !*argument)
+        argp_error(state, "an option's value is empty");
+    setenv(VARIABLES[key - BLOCKED_KEY], argument ? argument : "1", true);
+    return 0;
+}
+
+static const struct argp_option OPTIONS[] = {
+    {"blocked", BLOCKED_KEY, NULL, 0,
+     "Follow the threads through the scheduler, for `rubato blocked` (" BLOCKED_VARIABLE ")"},
+    {"no-bpf", NO_BPF_KEY, NULL, 0, "Do that without eBPF, even as root (" NO_BPF_VARIABLE ")"},
+    {"pid", PID_KEY, "PID", 0, "Do that for a running process, not a command (" PID_VARIABLE ")"},
+    {"wait-for", WAIT_FOR_KEY, "NAME", 0,
+     "Do that for your next process of this name (" WAIT_FOR_VARIABLE ")"},
+    {"duration", DURATION_KEY, "SECONDS", 0,
+     "Detach from that process after so long (" DURATION_VARIABLE ")"},
+    {0},
+};
+
+const struct argp OBSERVING_PARSER = {OPTIONS, parse_option};
+
+/*
+ * The observer is nobody's child and holds none of the job's streams, so that neither the program
+ * nor its launcher waits for it, and a terminal's signals pass it by.
+ */
+static void start_observer(const char *program, const char *directory, int listener)
+{
+    pid_t middle = fork();
+    if (middle == 0 && setsid() >= 0 && fork() == 0) {
+        if (listener == STDIN_FILENO)
+            fcntl(listener, F_SETFD, 0);
+        dup2(listener, STDIN_FILENO);
+        int nothing = open("/dev/null", O_WRONLY);
+        dup2(nothing, STDOUT_FILENO);
+        dup2(nothing, STDERR_FILENO);
+        closefrom(STDERR_FILENO + 1);
+        unsetenv("LD_PRELOAD");
+        execl(program, "rubato", "observe", directory, NULL);
+    }
+    if (middle == 0)
+        _exit(EXIT_SUCCESS);
+    if (middle > 0)
+        waitpid(middle, NULL, 0);
+}
+
+static bool hear(int connection, struct observer_answer *answer)
+{
+    return connection >= 0 && poll(&(struct pollfd){connection, POLLIN}, 1, PATIENCE_MS) > 0 &&
+           recv(connection, answer, sizeof *answer, 0) == sizeof *answer;
+}
+
+/* Returns the connection, or -1 with a refusal. Starts the observer if the host has none. */
+static int call_observer(const char *directory, struct observer_request request,
+                         struct observer_answer *answer)
+{
+    char *program = command_part(PROGRAM_PART "observe");
+    int connection = -1;
+    for (int attempt = 0; connection < 0 && attempt < ATTEMPTS; attempt++) {
+        usleep((useconds_t)attempt * SEARCH_PAUSE_US);
+        int listener = observer_listen(directory);
+        if (listener >= 0) {
+            start_observer(program, directory, listener);
+            close(listener);
+        }
+        connection = observer_ask(directory, request, -1);
+        if (!hear(connection, answer)) {
+            close(connection);
+            connection = -1;
+            snprintf(answer->refusal, sizeof answer->refusal,
+                     "%s does not answer; run it to see whether it lacks a library", program);
+        }
+    }
+    free(program);
+    if (connection < 0 || !answer->refusal[0])
+        return connection;
+    close(connection);
+    return -1;
+}
+
+void observing_enlist(void)
+{
+    const char *directory = variable_text(OUTPUT_VARIABLE);
+    if (!variable_is_on(BLOCKED_VARIABLE) || !directory)
+        return;
+    struct observer_answer answer;
+    int connection =
+        call_observer(directory, (struct observer_request){OBSERVER_FOLLOW, getpid()}, &answer);
+    if (connection < 0) {
+        command_message("running without --blocked: %s", answer.refusal);
+        unsetenv(OBSERVER_VARIABLE);
+        return;
+    }
+    close(connection);
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", answer.observer);
+    setenv(OBSERVER_VARIABLE, pid, true);
+    prctl(PR_SET_PTRACER, (unsigned long)answer.observer); /* for Yama; it lasts through exec */
+}
+
+static void tell_verdict(const char *directory)
+{
+    pid_t pid = fork();
+    if (pid == 0) {
+        unsetenv("LD_PRELOAD");
+        execl(command_part(READER_PART), "rubato", "blocked", "--verdict", directory, NULL);
+        _exit(EXIT_FAILURE);
+    }
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+}
+
+void observing_finish(const char *directory)
+{
+    if (!variable_is_on(BLOCKED_VARIABLE))
+        return;
+    /* One that is ending has written all by the time that it drops the connection. */
+    struct observer_answer answer;
+    int connection = observer_ask(directory, (struct observer_request){OBSERVER_FLUSH}, -1);
+    if (hear(connection, &answer) && answer.refusal[0])
+        command_message("%s", answer.refusal);
+    close(connection);
+    tell_verdict(directory);
+}
+
+bool observing_attaches(void)
+{
+    return variable_text(PID_VARIABLE) || variable_text(WAIT_FOR_VARIABLE) ||
+           variable_text(DURATION_VARIABLE);
+}
+
+static bool is_own(pid_t pid)
+{
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    return stat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
+/* The kernel's name for a process is cut short, but is a script's own. */
+static bool is_called(const struct ancestor *process, const char *name)
+{
+    char link[32], path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/%d/exe", process->pid);
+    return readlink(link, path, sizeof path - 1) > 0 &&
+           (!strcmp(text_basename(path), name) || !strcmp(process->name, name));
+}
+
+static struct ancestor await_process(const char *name)
+{
+    struct ancestor self = {0}, found;
+    ancestor_read(getpid(), &self);
+    command_message("waiting for %s to start", name);
+    for (;; usleep(SEARCH_PAUSE_US)) {
+        DIR *listing = opendir("/proc");
+        for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+            pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+            if (pid > 0 && pid != self.pid && is_own(pid) && ancestor_read(pid, &found) &&
+                found.start_ticks >= self.start_ticks && is_called(&found, name)) {
+                closedir(listing);
+                return found;
+            }
+        }
+        if (listing)
+            closedir(listing);
+    }
+}
+
+/* Returns an exit status, having said why if that is not 0. */
+static int choose_process(char **words, struct ancestor *process, nanoseconds *duration)
+{
+    const char *pid = variable_text(PID_VARIABLE), *name = variable_text(WAIT_FOR_VARIABLE);
+    const char *seconds = variable_text(DURATION_VARIABLE), *problem = NULL;
+    char *pid_end = NULL, *seconds_end = NULL;
+    long number = pid ? strtol(pid, &pid_end, 10) : 1;
+    double duration_s = seconds ? strtod(seconds, &seconds_end) : 1e9;
+    if (!pid && !name)
+        problem = "--duration goes with --pid or --wait-for";
+    else if ((pid && name) || (words && words[0]))
+        problem = "give just one of --pid, --wait-for and a command";
+    else if ((pid_end && *pid_end) || number <= 0 || number > INT_MAX)
+        problem = "--pid takes a process's number, as `pgrep NAME` gives it";
+    else if ((seconds_end && *seconds_end) || !(duration_s > 0 && duration_s <= 1e9))
+        problem = "--duration takes a number of seconds above 0";
+    if (problem) {
+        command_message("%s", problem);
+        return EXIT_USAGE;
+    }
+    *duration = (nanoseconds)(duration_s * SECOND);
+    if (name)
+        *process = await_process(text_basename(name));
+    else if (!ancestor_read((pid_t)number, process) || process->ended)
+        return command_message("there is no process %ld on this host; `pgrep -a -u $USER` lists "
+                               "yours, and --wait-for NAME waits for one to start",
+                               number);
+    else if (geteuid() != 0 && !is_own(process->pid))
+        return command_message("process %ld is not yours, or is setuid; run Rubato as its user, or "
+                               "as root",
+                               number);
+
+    char path[32], status[1024] = "";
+    uint64_t leader = (uint64_t)process->pid;
+    snprintf(path, sizeof path, "/proc/%d/status", process->pid);
+    if (file_read(path, status, sizeof status) && file_value(status, "Tgid:", &leader))
+        ancestor_read((pid_t)leader, process); /* the number may be a thread's */
+    return EXIT_SUCCESS;
+}
+
+static bool begin_output(struct output *output, const struct ancestor *process, struct error *error)
+{
+    char path[32], line[4096] = "", *words[64] = {0};
+    snprintf(path, sizeof path, "/proc/%d/cmdline", process->pid);
+    size_t length = file_read(path, line, sizeof line), count = 0;
+    for (char *word = line; word < line + length && count + 1 < COUNT_OF(words);
+         word += strlen(word) + 1)
+        words[count++] = word;
+    return output_begin(output, words,
+                        "Rubato attached to it while it ran, so only `rubato blocked` "
+                        "has something to show",
+                        error);
+}
+
+/* Until the observer ends with the process, or we end the observer. */
+static void stay_attached(int connection, int signals, nanoseconds duration)
+{
+    struct pollfd endings[] = {{connection, POLLIN}, {signals, POLLIN}};
+    ppoll(endings, COUNT_OF(endings),
+          &(struct timespec){(time_t)(duration / SECOND), (long)(duration % SECOND)}, NULL);
+    shutdown(connection, SHUT_WR);
+    poll(endings, 1, PATIENCE_MS);
+    close(connection);
+}
+
+int observing_attach(const char *named, const char *store, char **words)
+{
+    struct ancestor process;
+    nanoseconds duration;
+    int status = choose_process(words, &process, &duration);
+    if (status != EXIT_SUCCESS)
+        return status;
+    struct output output;
+    struct error error;
+    bool asked = named || store;
+    if (!output_claim(&output, asked ? named : variable_text(OUTPUT_VARIABLE),
+                      asked ? store : variable_text(STORE_VARIABLE), process.name, &error))
+        return command_message("%s", error.message);
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGHUP);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+
+    struct observer_answer answer = {0};
+    int connection =
+        begin_output(&output, &process, &error)
+            ? call_observer(output.directory,
+                            (struct observer_request){OBSERVER_ATTACH, process.pid}, &answer)
+            : -1;
+    if (connection < 0) {
+        output_discard(&output);
+        status = command_message("%s", answer.refusal[0] ? answer.refusal : error.message);
+    } else {
+        command_message("attached to %s (pid %d); Ctrl-C detaches", process.name, process.pid);
+        stay_attached(connection, signalfd(-1, &endings, SFD_CLOEXEC), duration);
+        if (!output_end(&output, 0, &error))
+            status = command_message("%s", error.message);
+        tell_verdict(output.directory);
+    }
+    free(output.directory);
+    return status;
+}

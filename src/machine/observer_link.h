@@ -1,0 +1,43 @@
+/*
+ * How `rubato run` and the recorder reach the observer of `--blocked`, of which a run has one on
+ * each host. Nothing here allocates.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define BLOCKED_VARIABLE "RUBATO_BLOCKED"
+#define NO_BPF_VARIABLE "RUBATO_NO_BPF"
+#define OBSERVER_VARIABLE "RUBATO_OBSERVER" /* its pid; set by `rubato run` alone */
+
+/* A connection carries one request, and all but the last are answered. */
+enum observer_verb {
+    OBSERVER_FOLLOW, /* the caller, which is about to execute the program */
+    OBSERVER_ATTACH, /* to `pid`, for as long as the connection lasts */
+    OBSERVER_FLUSH,
+    OBSERVER_BOARD, /* comes with the descriptor of the caller's lock board */
+};
+
+struct observer_request {
+    uint32_t verb;
+    pid_t pid;
+};
+
+struct observer_answer {
+    pid_t observer;
+    char refusal[512]; /* empty if it was done */
+};
+
+/* The socket that a new observer of this recording accepts on, or -1 if there is one already. */
+int observer_listen(const char *directory);
+
+/*
+ * Connects and sends the request, with `descriptor` unless that is -1. Returns the connection, or
+ * -1 if no observer of this user's listens.
+ */
+int observer_ask(const char *directory, struct observer_request request, int descriptor);
+
+/* The pid at the other end, or 0 if that is another user's. */
+pid_t observer_peer(int connection);
