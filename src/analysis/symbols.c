@@ -198,6 +198,11 @@ static const struct entry *look_up(struct symbols *symbols, const struct frame *
     return entry;
 }
 
+const source_lines *symbols_lines(struct symbols *symbols, const struct frame *frame)
+{
+    return &look_up(symbols, frame)->lines;
+}
+
 static struct location location_of(struct symbols *symbols, const struct frame *frame)
 {
     struct location location = {.address = frame->address};

@@ -1,6 +1,7 @@
 /* Names and lines for the call paths of a recording. */
 #pragma once
 
+#include "analysis/source_line.h"
 #include "format/recording.h"
 
 /* A place in the user's code. The texts belong to the `struct symbols` that gave it. */
@@ -31,6 +32,9 @@ uint64_t symbols_module_key(const struct module_row *module);
  * in MPI, a language binding, a runtime library or a system header inlined into the user's code.
  */
 struct location symbols_locate(struct symbols *symbols, const struct frame *path, size_t depth);
+
+/* Every function that is inlined at a frame with a module. The result holds until the next call. */
+const source_lines *symbols_lines(struct symbols *symbols, const struct frame *frame);
 
 /* Adds newly found names to the recording, so that it no longer needs the binaries. */
 bool symbols_save(struct symbols *symbols, struct error *error);

@@ -13,10 +13,11 @@ enum {
 };
 
 enum block_kind {
-    BLOCK_PROCESS = 1, /* from the recorder */
-    BLOCK_LAUNCH = 2,  /* from `rubato run` */
-    BLOCK_SYMBOLS = 3, /* from whoever first looked the names up, or corrected the clocks */
-    BLOCK_TRACE = 4,   /* holds a chunk, and no tables */
+    BLOCK_PROCESS = 1,  /* from the recorder */
+    BLOCK_LAUNCH = 2,   /* from `rubato run` */
+    BLOCK_SYMBOLS = 3,  /* from whoever first looked the names up, or corrected the clocks */
+    BLOCK_TRACE = 4,    /* holds a chunk, and no tables */
+    BLOCK_SCHEDULE = 5, /* from the observer of `--blocked` */
 };
 
 struct block {

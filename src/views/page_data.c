@@ -2,9 +2,11 @@
 
 #include "analysis/excerpt.h"
 #include "analysis/wait_states.h"
+#include "views/blocked.h"
 #include "views/explanation.h"
 #include "views/sampling.h"
 #include "views/span.h"
+#include "views/waits.h"
 #include "views/waits.h"
 #include "views/whereabouts.h"
 
@@ -249,6 +251,7 @@ json_t *page_data(const struct study *study)
            {"uses_mpi", json_boolean(study->uses_mpi)}, {"verdict", verdict_of(&words)},
            {"sources", draft.sources}, {"heat", page_heat_maps(&words)},
            {"traffic", page_traffic(&words)}, {"graph", page_graph(&words)});
+    EXTEND(draft.report, {"blocked", blocked_page(&words)});
     EXTEND(draft.report, {"sampling", sampling_page(&words)});
     EXTEND(draft.report, {"span", span_page(&words)});
     for (size_t i = 0; i < COUNT_OF(ADDITIONS); i++)

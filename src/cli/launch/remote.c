@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/launch/agent.h"
+#include "cli/launch/observing.h"
 #include "cli/launch/preload.h"
 #include "cli/launch/program.h"
 #include "machine/variables.h"
@@ -102,6 +103,7 @@ int remote_arrive(char **words)
         else
             command_message("%s", error.message); /* the rank still has to run */
         free(prefix);
+        observing_enlist();
     }
     char *path = find_as_mpirun(words[0]);
     int failure = path ? program_execute(path, words) : errno;

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/launch/child.h"
+#include "cli/launch/observing.h"
 #include "cli/launch/output.h"
 #include "cli/launch/preload.h"
 #include "cli/launch/probing.h"
@@ -82,7 +83,8 @@ static const struct argp_option OPTIONS[] = {
     {0},
 };
 
-static const struct argp_child CHILDREN[] = {{&PROBING_PARSER}, {&SAMPLING_PARSER}, {0}};
+static const struct argp_child CHILDREN[] = {
+    {&PROBING_PARSER}, {&SAMPLING_PARSER}, {&OBSERVING_PARSER}, {0}};
 
 static const struct argp PARSER = {
     OPTIONS, parse_option, "-- COMMAND [ARGUMENT...]",
@@ -103,6 +105,7 @@ static int become_program(void *argument)
         snprintf(choice, sizeof choice, "%d %" PRIx64, self.pid, ancestor_identity(&self));
         setenv(CHOSEN_VARIABLE, choice, true);
     }
+    observing_enlist();
     /* Its dynamic linker would only complain about a 64-bit library. */
     if (program_kind(run->path) != PROGRAM_32_BIT)
         preload_recorder(run->prefix);
@@ -168,6 +171,7 @@ static int supervise(struct run *run, const char *note)
         if (!output_end(output, status, &error))
             command_message("%s", error.message);
         finish(output);
+        observing_finish(output->directory);
     }
     return child_imitate(status);
 }
@@ -225,6 +229,8 @@ int command_run(int argc, char **argv)
 {
     struct run run = {0};
     run.words = command_parse(&PARSER, argc, argv, &run);
+    if (observing_attaches())
+        return observing_attach(run.named, run.store, run.words);
     if (!run.words || !run.words[0]) {
         command_message("no command to run; try `rubato run -- mpirun -np 4 ./app`");
         return EXIT_USAGE;

@@ -1,4 +1,5 @@
 /* Puts the page together. A section is a row of SECTIONS, and is left out if it returns null. */
+import { blockedSection } from "./blocked.js";
 import { element } from "./dom.js";
 import { efficiencySection } from "./efficiency.js";
 import { changesSection, findingsSection, warningsSection } from "./findings.js";
@@ -19,6 +20,7 @@ import { functionsSection, regionsSection } from "./zones.js";
 const SECTIONS = [
   ["findings", "Findings", findingsSection],
   ["warnings", "Warnings", warningsSection],
+  ["blocked", "Bottlenecks", blockedSection],
   ["heat", "Ranks by time", heatSection],
   ["changes", "Changes", changesSection],
   ["trace", "Trace", traceSection],
