@@ -1,7 +1,10 @@
 #include "recorder/route.h"
 
+#include "base/text.h"
+#include "recorder/module.h"
 #include "recorder/return_stub.h"
 
+#include <string.h>
 #include <unwind.h>
 
 struct walk {
@@ -40,6 +43,12 @@ static uintptr_t find_slot(const struct _Unwind_Context *context, uintptr_t low,
     return 0;
 }
 
+/* It takes its locks while the stack above it is half rewritten for an exception's handler. */
+static bool is_in_libunwind(uintptr_t address)
+{
+    return strncmp(text_basename(module_file(address)), "libunwind", strlen("libunwind")) == 0;
+}
+
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument)
 {
     struct walk *walk = argument;
@@ -65,6 +74,8 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *argument
         return _URC_END_OF_STACK;
     route->reach = route->offsets[route->depth] = (int32_t)(slot - walk->frame);
     route->addresses[route->depth++] = address;
+    if (route->depth == 1 && is_in_libunwind(address))
+        return _URC_END_OF_STACK;
     walk->in_stub = return_stub_is(address);
     return route->depth < ROUTE_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }

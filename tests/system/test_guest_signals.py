@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from guest import MEMORY_LIMIT_KB, like_bare, lines, preloaded, written
-from harness import line_of, run
+from harness import LIBRARY, line_of, run
 
 
 @pytest.fixture
@@ -52,3 +52,10 @@ def test_a_million_call_paths_take_bounded_memory_and_are_all_counted(build, rec
     assert int(recording.stdout) - int(run(command).stdout) < MEMORY_LIMIT_KB
     assert recording.calls["pwrite"] == (1_000_000, 1_000_000)
     assert sum(file.stat().st_size for file in recording.directory.iterdir()) < 2_000_000
+
+
+def test_threads_may_throw_at_once_through_another_unwinder(build):
+    program = build("zones/throws.cpp", "-O2", "-fno-partial-inlining")
+    settings = {"LD_PRELOAD": f"{LIBRARY}:libunwind.so.8"}
+    for attempt in range(5):  # they meet in its locks most times
+        assert preloaded([program], f"out{attempt}", settings).stderr == ""
