@@ -18,10 +18,11 @@ all:
 deps:
 	scripts/install-packages
 
+# `make lint` lets the static analyser go further, and takes four times as long as here.
 # The system tests run verbosely because that is where a skipped test gives its reason.
 test:
 	scripts/install-packages build lint test
-	$(MAKE) lint
+	ANALYSER_STEPS=40000 $(MAKE) lint
 	cmake --build build --parallel $(JOBS)
 	cmake --preset asan --log-level=WARNING
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests

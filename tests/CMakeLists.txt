@@ -31,5 +31,9 @@ add_subdirectory(fuzz)
 add_subdirectory(generator)
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
-add_test(NAME system COMMAND ${PYTEST} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(system PROPERTIES LABELS system ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})
+# Most tests hold on a busy machine, and so run side by side. The others are marked `alone`.
+add_test(NAME system/together WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND ${PYTEST} -m "not alone" --numprocesses 3 --dist loadfile)
+add_test(NAME system/alone WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${PYTEST} -m alone)
+set_tests_properties(system/together system/alone PROPERTIES
+  LABELS system RUN_SERIAL ON ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})
