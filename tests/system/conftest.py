@@ -82,3 +82,26 @@ def record(tmp_path_factory):
         return Recording(directory, result.returncode, result.stdout, result.stderr)
 
     return record
+
+
+# Modules, and tests of other modules, whose verdict a busy neighbour would change.
+ALONE = {
+    "test_blocked",
+    "test_causes",
+    "test_diff",
+    "test_killed",
+    "test_noise",
+    "test_span",
+    "test_watch",
+    "test_a_click_leads_from_a_real_finding_to_its_line",
+    "test_planted_waits_come_out_at_the_line_that_caused_them",
+    "test_they_do_between_hosts_whose_clocks_differ",
+    "test_messages_on_their_way_when_the_traced_time_begins_shift_no_match",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if ALONE & {item.module.__name__, item.originalname}:
+            item.add_marker("alone")
