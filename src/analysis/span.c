@@ -11,6 +11,8 @@ const double CURVE_FACTORS[CURVE_POINTS] = {2, 4, 8, 16, 64};
  */
 static const double LEAST_SHARE = 0.01;
 
+static const double NEARLY_ALL = 0.95;
+
 enum {
     MOST_CANDIDATES = 8,
     MOST_CHOICES = 16, /* in a plan, each of which takes a walk */
@@ -65,11 +67,16 @@ static int by_critical_time(const void *a, const void *b, void *parts)
     return order ? order : ORDER(other->work_s, one->work_s);
 }
 
-static int by_gain(const void *a, const void *b)
+/* A zone says better what to change than the site around it, so it leads where it gains as much. */
+static double gain_of(const struct span *span, const struct candidate_part *candidate)
 {
-    const struct candidate_part *one = a, *other = b;
-    int order = ORDER(other->parallelism, one->parallelism);
-    return order ? order : ORDER(other->part, one->part);
+    double gain_s = span->span_s - span->work_s / candidate->parallelism;
+    return candidate->part < span->history->first_zone ? NEARLY_ALL * gain_s : gain_s;
+}
+
+static int by_gain(const void *a, const void *b, void *span)
+{
+    return ORDER(gain_of(span, b), gain_of(span, a));
 }
 
 static void take_figures(struct span *span, struct task_walk *walk)
@@ -138,7 +145,7 @@ static void rank_candidates(struct span *span)
             span->candidates.items[kept++] = *candidate;
     }
     span->candidates.count = kept;
-    ARRAY_SORT(&span->candidates, by_gain);
+    qsort_r(span->candidates.items, kept, sizeof *span->candidates.items, by_gain, span);
     if (span->request.factors)
         span->asked = (struct what_if){copy_factors(span, span->request.factors), *spans_s,
                                        parallelism_at(span, *spans_s)};

@@ -32,7 +32,7 @@ static struct setting *make_setting(const struct task_graph *graph, size_t site,
     tied[0] = weight_under(graph, setting, graph->walk->basis);
     for (size_t part = 0; part < parts; part++) {
         apart[part] = has_part(graph, setting, part);
-        tied[1 + part] = apart[part] * tied[0];
+        tied[1 + part] = tied[0] < 1 ? 0 : apart[part];
     }
     for (size_t i = 0; i < graph->walk->what_if_count; i++)
         apart[parts + i] = weight_under(graph, setting, graph->walk->what_ifs[i]);

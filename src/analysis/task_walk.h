@@ -15,7 +15,7 @@ typedef const double *part_factors;
 struct part_figures {
     double work_s;
     double span_s;     /* the longest chain, counting only this part's work */
-    double critical_s; /* its work on the critical path */
+    double critical_s; /* its work on the critical path, but for what the basis has sped up */
     uint64_t tasks, small_tasks;
     uint64_t caveats; /* a bit for each kind */
 };

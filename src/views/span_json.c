@@ -10,8 +10,10 @@ const struct caveat_row CAVEAT_ROWS[CAVEAT_KINDS] = {
 
 const char *span_part_name(struct words *words, const struct task_part *part)
 {
+    struct location place = part->location;
+    place.function = NULL; /* one function may hold several sites */
     return part->kind == PART_SITE
-               ? words_place(words, &(struct site){part->name, CALL_THREAD_MARK, part->location})
+               ? words_place(words, &(struct site){part->name, CALL_THREAD_MARK, place})
                : words_format(words, "%s", part->name);
 }
 

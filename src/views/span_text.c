@@ -23,6 +23,8 @@ static const char *description_of(const struct sheet *sheet, const struct span *
                        : part->kind == PART_FUNCTION ? "function"
                        : part->kind == PART_REGION   ? "region"
                                                      : part->name;
+    if (part->location.function && !part->location.line)
+        what = words_format(sheet->words, "%s in %s", what, part->location.function);
     return words_format(sheet->words, "%s (%s)", name_of(sheet, span, number), what);
 }
 

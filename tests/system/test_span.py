@@ -76,10 +76,11 @@ def test_taskloop_taskgroup_if_depend_and_final_each_add_to_the_span(recorded, r
     assert in_tasks(span(recording)) == pytest.approx(40 / 25, rel=0.07)
 
 
-def test_reductions_keep_their_grain_size_and_their_result(recorded):
+def test_a_reduction_and_for_each_with_a_feeder_are_followed(recorded):
     recording = recorded("tbb", "algorithms")
     assert recording.stdout == "32\n"
-    assert in_tasks(span(recording)) == pytest.approx(110 / 20, rel=0.1)
+    assert in_tasks(span(recording)) == pytest.approx(130 / 30, rel=0.1)
+    assert span(recording)["supported"]
 
 
 def test_a_what_if_follows_the_critical_path_as_it_moves(recorded):

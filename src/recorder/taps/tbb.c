@@ -18,20 +18,29 @@ static __thread struct running {
     uint64_t iterations; /* of its range, that it has not given away */
 } running __attribute__((tls_model("initial-exec")));
 
-/* `frame` is the tap's, or 0 for a task that its parent returns. */
-static void spawn(struct task_log *log, word task, word context, uintptr_t frame)
+static bool is_within(word context)
+{
+    return running.type && running.context == context;
+}
+
+/*
+ * `frame` is the tap's, or 0 for a task that its parent returns. `group` is 0 unless the task has
+ * one other than its context. The tasks of an algorithm stay in the group and site of its first.
+ */
+static void spawn(struct task_log *log, word task, word context, word group, uintptr_t frame)
 {
     const struct tbb_type *type = tbb_type_of(task);
     if (!type) {
         task_caveat(CAVEAT_OUT_OF_ORDER);
         return;
     }
-    bool is_within = running.type && running.context == context;
-    bool is_part = is_within && type == running.type && type->is_loop;
-    bool has_site = frame && (!is_within || type->is_of_group);
-    TASK_STEP(log, GROUP, context);
+    bool is_inner = !group && is_within(context) && !type->is_of_group;
+    bool is_part = is_inner && type == running.type && type->is_spread;
+    bool has_site = frame && (!is_within(context) || type->is_of_group);
+    if (!is_inner)
+        TASK_STEP(log, GROUP, group ? group : context);
     TASK_STEP(log, SPAWN, task, has_site ? task_site(log, &TBB_TASK, frame) : 0,
-              (is_within && running.type->waits ? SPAWN_CHILD : 0) | (is_part ? SPAWN_SIBLING : 0));
+              (is_inner && running.type->waits ? SPAWN_CHILD : 0) | (is_part ? SPAWN_SIBLING : 0));
     if (is_part) {
         running.iterations = advance(tbb_iterations(type, task), running.iterations);
         TASK_STEP(log, SPREAD, .amount = tbb_pieces(type, task, running.iterations));
@@ -47,14 +56,14 @@ word tbb_run(word task, word details, const struct tbb_type *type, tbb_method *m
     struct running outer = running;
     running = (struct running){type, *(word *)details, tbb_iterations(type, task)};
     task_start(log, (struct step){STEP_START, task});
-    if (type->is_loop)
+    if (type->is_spread)
         TASK_STEP(log, SPREAD, .amount = tbb_pieces(type, task, running.iterations));
     if (type->has_caveat)
         task_caveat(type->caveat);
     word next = method(task, details);
     if (next) {
         task_pause(log);
-        spawn(log, next, running.context, 0);
+        spawn(log, next, running.context, 0, 0);
     }
     task_end(log, (struct step){STEP_END}, TBB_TASK.name);
     running = outer;
@@ -64,22 +73,21 @@ word tbb_run(word task, word details, const struct tbb_type *type, tbb_method *m
 static word follow_spawn(struct held_call *call, uintptr_t frame)
 {
     task_pause(call->log);
-    spawn(call->log, call->a[1], call->a[2], frame);
+    spawn(call->log, call->a[1], call->a[2], 0, frame);
     word result = held_forward(call);
     task_resume(call->log);
     return result;
 }
 
 /* The thread is paused. A task cannot wait for all of the context that it is in itself. */
-static word wait_for(struct held_call *call, word context)
+static word wait_for(struct held_call *call, word group)
 {
-    bool is_within = running.type && running.context == context;
-    if (is_within && !running.type->waits)
+    bool is_own = is_within(group);
+    if (is_own && !running.type->waits)
         task_caveat(CAVEAT_SHARED_CONTEXT);
     word result = held_forward(call);
     task_resume(call->log);
-    task_write(call->log,
-               &(struct step){is_within ? STEP_WAIT_CHILDREN : STEP_WAIT_GROUP, context});
+    task_write(call->log, &(struct step){is_own ? STEP_WAIT_CHILDREN : STEP_WAIT_GROUP, group});
     return result;
 }
 
@@ -89,18 +97,21 @@ static word follow_wait(struct held_call *call)
     return wait_for(call, call->a[2]);
 }
 
+/* A loop within its caller's context, as in parallel_for_each, is known by its wait_context. */
 static word follow_run_and_wait(struct held_call *call, uintptr_t frame)
 {
     task_pause(call->log);
-    spawn(call->log, call->a[1], call->a[2], frame);
-    return wait_for(call, call->a[4]);
+    const struct tbb_type *type = tbb_type_of(call->a[1]);
+    word group = type && type->is_of_loop && is_within(call->a[4]) ? call->a[3] : 0;
+    spawn(call->log, call->a[1], call->a[2], group, frame);
+    return wait_for(call, group ? group : call->a[4]);
 }
 
 static word follow_enqueue(struct held_call *call, word context, uintptr_t frame)
 {
     task_pause(call->log);
     task_caveat(CAVEAT_ENQUEUE);
-    spawn(call->log, call->a[1], context, frame);
+    spawn(call->log, call->a[1], context, 0, frame);
     word result = held_forward(call);
     task_resume(call->log);
     return result;

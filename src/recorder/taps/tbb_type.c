@@ -55,8 +55,9 @@ static void read_name(struct tbb_type *type, const char *name)
 {
     static const char RANGE[] = "INS1_13blocked_rangeI";
     static const char *const SCANS[] = {"10start_scan", "11finish_scan", "8sum_node", "9final_sum"};
-    type->is_of_group =
-        after_class(name, "13function_task") || after_class(name, "19function_stack_task");
+    type->is_of_group = after_class(name, "13function_task") ||
+                        after_class(name, "19function_stack_task") ||
+                        after_class(name, "16feeder_item_task");
     type->waits = after_class(name, "25input_block_handling_task") ||
                   after_class(name, "27forward_block_handling_task");
     for (size_t i = 0; i < COUNT_OF(SCANS); i++)
@@ -66,12 +67,13 @@ static void read_name(struct tbb_type *type, const char *name)
     const char *range = after_class(name, "9start_for");
     if (!range && !(range = after_class(name, "12start_reduce")))
         return;
+    type->is_of_loop = true;
     const char *index = strncmp(range, RANGE, strlen(RANGE)) ? "?" : range + strlen(RANGE);
     type->index_size = strchr("ij", *index) ? 4 : strchr("lmxy", *index) ? 8 : 0;
     if (strstr(range, "18simple_partitioner"))
         return;
-    type->is_loop = type->index_size;
-    type->has_caveat = !type->is_loop;
+    type->is_spread = type->index_size;
+    type->has_caveat = !type->is_spread;
     type->caveat = CAVEAT_PARTITIONED;
 }
 
@@ -111,7 +113,7 @@ uint64_t tbb_iterations(const struct tbb_type *type, word task)
 {
     const uint32_t *narrow = (const void *)(task + TASK_SIZE);
     const uint64_t *wide = (const void *)(task + TASK_SIZE);
-    if (!type->is_loop)
+    if (!type->is_spread)
         return 0;
     return type->index_size == sizeof *narrow ? narrow[0] - narrow[1] : wide[0] - wide[1];
 }

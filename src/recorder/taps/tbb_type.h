@@ -23,9 +23,10 @@ struct tbb_type {
     struct tbb_methods stand_in;
     const struct tbb_methods *original;
     uint32_t unloads;
-    bool is_of_group;  /* made by task_group::run, and not by an algorithm */
+    bool is_of_group;  /* made by task_group::run or a feeder, and not by an algorithm */
+    bool is_of_loop;   /* of parallel_for or parallel_reduce */
     bool waits;        /* for its children, within the context of its algorithm */
-    bool is_loop;      /* its range is known, and its children of this type take parts of it */
+    bool is_spread;    /* its range is known, and its children of this type take parts of it */
     size_t index_size; /* of that range's integers */
     bool has_caveat;
     enum caveat_kind caveat;

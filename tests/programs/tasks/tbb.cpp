@@ -58,6 +58,12 @@ static void algorithms()
     printf("%ld\n", tbb::parallel_reduce(range(0, 32, 4), 0L, add, std::plus<long>()));
     std::list<int> items(3);
     tbb::parallel_for_each(items, [](int) { work(10); });
+    int generations[] = {1, 1};
+    tbb::parallel_for_each(generations, [](int left, tbb::feeder<int> &feeder) {
+        work(5);
+        if (left)
+            feeder.add(left - 1);
+    });
 }
 
 static void pipeline()
