@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from paired import estimate, interleave
+from paired import interleave
 from tools import RECORDING, execute, scratch
 from workloads import ROOT, RUBATO
 
@@ -44,24 +44,22 @@ def span(folder: Path) -> Any:
 def cost(folder: Path, program: str, arguments: argparse.Namespace) -> str:
     """Tasks of 10 microseconds, without Rubato and with it."""
     round_ns = min(int(run(folder, [program, "0", "1000000", "8"], 1, None)) for _ in range(3))
-    command = [program, "10", str(round(10_000 / (round_ns / 8e6))), "4"]
+    command = [program, "10", str(round(10_000 / (round_ns / 8e6))), "2"]
     times = interleave(
         [None, (), ("--tasks",)],
         arguments.repetitions,
         lambda options: int(run(folder, command, arguments.threads, options)),
     )
-    slower = [
-        [100 * (ns / bare - 1) for ns, bare in zip(times[options], times[None])]
-        for options in [(), ("--tasks",)]
-    ]
     return "; ".join(
-        f"{name} {estimate(each):+.1f}% (median {statistics.median(each):+.1f}%)"
-        for name, each in zip(["run", "run --tasks"], slower)
+        f"{name} {min(times[options]) / min(times[None]) - 1:+.1%} fastest, "
+        f"{statistics.median(times[options]) / statistics.median(times[None]) - 1:+.1%} median"
+        for name, options in [("run", ()), ("run --tasks", ("--tasks",))]
     )
 
 
 def scale(folder: Path, program: str, arguments: argparse.Namespace) -> str:
-    run(folder, [program, "20", "100", "5"], arguments.threads, ("--tasks",))
+    shape = ["-10000000", "100", "1"] if arguments.flat else ["20", "100", "5"]
+    run(folder, [program, *shape], arguments.threads, ("--tasks",))
     size = sum(file.stat().st_size for file in (folder / RECORDING).iterdir())
     start = time.monotonic()
     command = [RUBATO, "span", RECORDING, "--json"]
@@ -99,8 +97,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["cost", "scale", "predict"])
     parser.add_argument("--runtime", choices=COMPILERS, action="append")
+    parser.add_argument("--flat", action="store_true", help="for scale: one loop, not a tree")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--repetitions", type=int, default=20)
+    parser.add_argument("--repetitions", type=int, default=40)
     arguments = parser.parse_args()
     with scratch() as folder:
         if arguments.what == "predict":

@@ -34,7 +34,22 @@ static void descend(int levels)
 #endif
 }
 
-/* Prints the nanoseconds that TREES such trees took. */
+static void spread(int tasks)
+{
+#ifdef TBB
+    tbb::task_group group;
+    for (int i = 0; i < tasks; i++)
+        group.run([] { descend(0); });
+    group.wait();
+#else
+    for (int i = 0; i < tasks; i++) {
+#pragma omp task
+        descend(0);
+    }
+#endif
+}
+
+/* Negative LEVELS are so many tasks from one loop. Prints the nanoseconds that they took. */
 int main(int argc, char **argv)
 {
     if (argc != 4)
@@ -54,7 +69,7 @@ int main(int argc, char **argv)
 #pragma omp parallel
 #pragma omp single
 #endif
-        descend(tree ? levels : 4); /* the first starts the runtime */
+        (levels < 0 ? spread : descend)(tree ? abs(levels) : 4); /* the first starts the runtime */
     }
     printf("%lld\n", now_ns() - start);
     return 0;

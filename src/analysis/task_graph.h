@@ -1,6 +1,7 @@
 /* The living edge of the graph in a walk: what task_walk.c, task_graph.c and task_step.c share. */
 #pragma once
 
+#include "analysis/task_backlog.h"
 #include "analysis/task_depth.h"
 #include "analysis/task_walk.h"
 #include "base/lookup.h"
@@ -64,6 +65,7 @@ struct task_thread {
     struct task *task;
     struct gate *next_group;
     uint64_t last_spawn;
+    uint32_t model; /* in the backlog */
 };
 
 struct task_graph {
@@ -72,8 +74,10 @@ struct task_graph {
     struct depth_space space;
     struct pool tasks, gates, bonds, loops, teams;
     struct lookup ready, groups, open_teams, addresses, settings;
+    struct backlog backlog;
     struct setting **plain_settings; /* by site, with no zones */
     struct depth end;
+    const struct task *outside; /* the last to work that is no task, but a thread's own code */
     uint64_t small_work, unfinished;
     bool has_finished;
 };

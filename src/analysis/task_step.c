@@ -7,15 +7,29 @@
  */
 #include "analysis/task_graph.h"
 
+enum {
+    MOST_READY = 1 << 14 /* tasks that are kept whole before the backlog takes more */
+};
+
 static double scale_of(const struct task *task)
 {
     return task->loop ? task->scale * task->loop->spread : task->scale;
+}
+
+/* Only one thread's code outside tasks has a known start. */
+static void note_outside(struct task_graph *graph, const struct task *task)
+{
+    if (graph->outside && graph->outside != task)
+        graph_caveat(graph, NULL, CAVEAT_THREADS);
+    graph->outside = task;
 }
 
 static void work(struct task_graph *graph, struct task *task, uint64_t amount)
 {
     struct setting *setting = task->setting;
     setting->work += amount;
+    if (!task->below)
+        note_outside(graph, task);
     task->work += amount;
     if (task->loop && task->loop->spread < 1)
         setting->spread_work += amount;
@@ -55,8 +69,18 @@ static void push(struct task_graph *graph, struct task_thread *thread, struct ta
     thread->task = task;
 }
 
+/* By the time of a spawn, no step can add to the one before. */
+static void shelve_last_spawn(struct task_graph *graph, struct task_thread *thread)
+{
+    struct task *task = lookup_get(&graph->ready, thread->last_spawn);
+    if (task && backlog_put(graph, thread->last_spawn, task, &thread->model))
+        lookup_set(&graph->ready, thread->last_spawn, NULL);
+}
+
 static void spawn(struct task_graph *graph, struct task_thread *thread, const struct step *step)
 {
+    if (graph->ready.count > MOST_READY || graph->backlog.count)
+        shelve_last_spawn(graph, thread);
     struct task *parent = thread->task;
     struct task *task = offspring(graph, parent, step->site, step->amount & SPAWN_SIBLING);
     task->manner = (uint8_t)step->amount;
@@ -80,6 +104,8 @@ static bool start(struct task_graph *graph, struct task_thread *thread, const st
                   bool forced)
 {
     struct task *task = lookup_get(&graph->ready, step->key);
+    if (!task)
+        task = backlog_take(graph, step->key);
     if (!task && !forced)
         return false;
     if (!task) {
@@ -306,7 +332,8 @@ bool graph_step(struct task_graph *graph, struct task_thread *thread, struct ste
     step->work = 0;
     switch (step->kind) {
     case STEP_SPAWN:
-        if (!forced && lookup_get(&graph->ready, step->key))
+        if (!forced &&
+            (lookup_get(&graph->ready, step->key) || backlog_has(&graph->backlog, step->key)))
             return false;
         spawn(graph, thread, step);
         break;

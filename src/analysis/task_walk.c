@@ -2,10 +2,14 @@
 
 #include "base/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Of all work. Below this, what is assumed about a site's code cannot move the result much. */
 static const double NOTABLE_SHARE = 0.03;
+
+/* Starting its shares takes a region some of this, whatever it does. */
+static const double NOTABLE_S = 2e-4;
 
 struct runner {
     struct task_thread thread;
@@ -141,7 +145,7 @@ static void add_up(struct task_graph *graph)
         figures->span_s = apart[part] * unit_s;
         if (spread_s[part] > NOTABLE_SHARE * walk->work_s)
             figures->caveats |= UINT64_C(1) << CAVEAT_EQUAL_ITERATIONS;
-        if (team_s[part] > NOTABLE_SHARE * walk->work_s)
+        if (team_s[part] > fmax(NOTABLE_S, NOTABLE_SHARE * walk->work_s))
             figures->caveats |= UINT64_C(1) << CAVEAT_BY_THREAD;
     }
     for (size_t i = 0; i < walk->what_if_count; i++)
@@ -185,6 +189,7 @@ static void graph_free(struct task_graph *graph)
     for (size_t i = 0; i < COUNT_OF(pools); i++)
         pool_free(pools[i]);
     free(graph->plain_settings);
+    backlog_free(&graph->backlog);
 }
 
 void task_walk(const struct task_history *history, struct task_walk *walk)

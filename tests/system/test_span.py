@@ -5,7 +5,9 @@ import json
 
 import pytest
 
-from harness import line_of, rubato, run
+from browser import Page
+from chromium import chromium
+from harness import line_of, require, rubato, run
 
 # Work over span, in the units of tests/programs/tasks.
 KNOWN = {"fan_out": 90 / 20, "recursion": 75 / 20, "chains": 64 / 28, "nested_loops": 180 / 20}
@@ -154,3 +156,24 @@ def test_f1_samples_at_every_task(recorded, runtime):
     question = "select count(*) as tasks from samples where task like '% task'"
     answer = rubato("query", recording.directory, question, "--json").stdout
     assert json.loads(answer) == [{"tasks": 8}]
+
+
+def test_gettexts_msgmerge_gives_the_same_catalogue(record, tmp_path):
+    for name, verb in ("old.po", "read"), ("new.pot", "reads"):
+        entries = [f'msgid "it {verb} line {n * n}"\nmsgstr "Zeile {n}"\n' for n in range(200)]
+        (tmp_path / name).write_text("\n".join(entries))
+    command, threads = [require("msgmerge"), "-q", "old.po", "new.pot"], {"OMP_NUM_THREADS": 3}
+    recording = record(command, "--tasks", env=threads)
+    assert recording.stdout == run(command, env=threads).stdout
+    assert "omp parallel" in [site["kind"] for site in span(recording)["sites"]]
+
+
+def test_the_page_has_a_curve_for_each_candidate(recorded):
+    recording = recorded("gcc", "branches")
+    candidates = span(recording)["candidates"]
+    require("chromedriver")
+    with chromium() as driver:
+        page = Page(driver, recording.directory)
+        assert len(page.all("#span polyline")) == len(candidates) > 0
+        assert page.texts("#span .curves li")[0].startswith(candidates[0]["name"])
+        assert not page.complaints()

@@ -55,6 +55,8 @@ static uintptr_t caller_of_wait(uintptr_t address)
     {                                                                                             \
         const struct linked_runtime *runtime = linkage_of(&gnu, a1, ENTRY_##symbol);              \
         void *entry = runtime->entries[ENTRY_##symbol];                                           \
+        if (!runtime->is_recorded && tasks_are_on)                                                \
+            task_caveat(CAVEAT_GCC_ON_LLVM);                                                      \
         if (!runtime->is_recorded)                                                                \
             return FORWARD(entry, count);                                                         \
         struct task_log *log = task_log();                                                        \
