@@ -6,6 +6,25 @@
 
 #include <math.h>
 
+const char *const BOTTLENECK_KINDS[] = {"cpu", "sync", "io"};
+
+const char *const BLOCK_REASON_NAMES[BLOCK_REASONS] = {[BLOCKED_MUTEX] = "mutex",
+                                                       [BLOCKED_RWLOCK] = "rwlock",
+                                                       [BLOCKED_CONDITION] = "condition",
+                                                       [BLOCKED_SEMAPHORE] = "semaphore",
+                                                       [BLOCKED_BARRIER] = "barrier",
+                                                       [BLOCKED_FUTEX] = "futex",
+                                                       [BLOCKED_JOIN] = "join",
+                                                       [BLOCKED_CHILD] = "child",
+                                                       [BLOCKED_MPI] = "mpi",
+                                                       [BLOCKED_OPENMP] = "openmp",
+                                                       [BLOCKED_SPIN_LOCK] = "spinlock",
+                                                       [BLOCKED_SLEEP] = "sleep",
+                                                       [BLOCKED_FILE] = "file",
+                                                       [BLOCKED_SOCKET] = "socket",
+                                                       [BLOCKED_PAGING] = "paging",
+                                                       [BLOCKED_KERNEL] = "kernel"};
+
 /* Less than either is what starting and ending a balanced program costs. */
 static const double NOTABLE_SHARE = 0.05, NOTABLE_S = 0.02;
 
@@ -119,7 +138,7 @@ static void take_stint(struct blocked *blocked, struct source *source, const str
                        double elsewhere)
 {
     double active = (double)row->active + elsewhere, time_s = (double)row->time_us * 1e-6;
-    if (!row->active) {
+    if (!row->active || !row->time_us) {
         blocked->basis_s += active < 0.5 ? time_s / (double)blocked->workings->sources.count : 0;
         return;
     }

@@ -40,6 +40,9 @@ enum bottleneck_kind {
     BOTTLENECK_IO,
 };
 
+extern const char *const BOTTLENECK_KINDS[]; /* as in JSON */
+extern const char *const BLOCK_REASON_NAMES[BLOCK_REASONS];
+
 struct bottleneck {
     enum bottleneck_kind kind;
     double time_s, share, mean_active;

@@ -135,9 +135,10 @@ static const struct resource *posted_hold(struct observer *observer, const struc
 /*
  * Without taps, a lock itself names its holder when a waiter is inspected. If it names none that
  * could still hold it (readers go unnamed, and it changes hands), a lone active thread must.
+ * Taps see no readers that are still reading, and no mutex that only conditions wait for.
  */
 static const struct resource *inferred_hold(struct observer *observer, const struct thread *thread,
-                                            bool readers_only)
+                                            bool taps_are_certain)
 {
     FOR_EACH (other, &observer->threads) {
         if ((*other)->is_runnable || !(*other)->wait || (*other)->process != thread->process)
@@ -147,7 +148,7 @@ static const struct resource *inferred_hold(struct observer *observer, const str
             continue;
         const struct resource *lock = journal_resource_at(&observer->journal, wait->resource);
         bool is_read = wait->kind == BLOCKED_RWLOCK && !lock->owner;
-        if (readers_only && !is_read)
+        if (taps_are_certain && lock->row.tapped && !is_read)
             continue;
         const struct thread *owner = lookup_get(&observer->threads_by_tid, lock->owner);
         bool has_let_go =

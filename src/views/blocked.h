@@ -7,9 +7,6 @@
 
 typedef ARRAY(const char *) text_list;
 
-extern const char *const BOTTLENECK_KINDS[]; /* as in JSON */
-extern const char *const BLOCK_REASON_NAMES[BLOCK_REASONS];
-
 /* With `full`, stacks keep the frames of runtimes and their template arguments. */
 const char *blocked_frame(struct words *words, const struct stack_frame *frame, bool full);
 const char *blocked_place(struct words *words, const struct call_stack *stack);

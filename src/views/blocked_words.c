@@ -3,25 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *const BOTTLENECK_KINDS[] = {"cpu", "sync", "io"};
-
-const char *const BLOCK_REASON_NAMES[BLOCK_REASONS] = {[BLOCKED_MUTEX] = "mutex",
-                                                       [BLOCKED_RWLOCK] = "rwlock",
-                                                       [BLOCKED_CONDITION] = "condition",
-                                                       [BLOCKED_SEMAPHORE] = "semaphore",
-                                                       [BLOCKED_BARRIER] = "barrier",
-                                                       [BLOCKED_FUTEX] = "futex",
-                                                       [BLOCKED_JOIN] = "join",
-                                                       [BLOCKED_CHILD] = "child",
-                                                       [BLOCKED_MPI] = "mpi",
-                                                       [BLOCKED_OPENMP] = "openmp",
-                                                       [BLOCKED_SPIN_LOCK] = "spinlock",
-                                                       [BLOCKED_SLEEP] = "sleep",
-                                                       [BLOCKED_FILE] = "file",
-                                                       [BLOCKED_SOCKET] = "socket",
-                                                       [BLOCKED_PAGING] = "paging",
-                                                       [BLOCKED_KERNEL] = "kernel"};
-
 static const char *const WAITING[BLOCK_REASONS] = {[BLOCKED_JOIN] = "for a thread to end",
                                                    [BLOCKED_CHILD] = "for a child process",
                                                    [BLOCKED_MPI] = "in MPI",

@@ -16,6 +16,8 @@ from pathlib import Path
 
 import pytest
 
+from browser import Page
+from chromium import chromium
 from harness import BUILD, RUBATO, TIMEOUT_S, line_of, require, rubato, run, started
 from terminal import shown, terminal
 
@@ -234,6 +236,29 @@ def test_the_browser_shows_full_stacks_and_locks_at_a_key(observed):
         for key, expected in ("f", "_Function_handler"), ("2", "Longest"), ("q", "status 0"):
             tmux("send-keys", key)
             eventually(lambda: expected in shown(tmux))
+
+
+def test_the_page_has_a_timeline_and_a_flame_graph_that_widens(observed):
+    folder, found = observed("queue")
+    require("chromedriver")
+    with chromium() as driver:
+        page = Page(driver, folder / "out")
+        assert "parse_job<>" in page.text("#bottlenecks-table")
+        assert len(page.all(".parallelism rect")) == len(found["parallelism"]["active"])
+        page.one("#blocked > .buttons button").click()
+        frames = page.all(".flames button")
+        assert any("std::thread" in frame.text for frame in frames)
+        next(frame for frame in frames if frame.text.startswith("parse_job")).click()
+        widths = {frame.text[:9]: frame.size["width"] for frame in page.all(".flames button")}
+        assert widths["parse_job"] == widths["all criti"]
+        assert page.complaints() == []
+
+
+def test_sql_has_the_bottlenecks_and_locks(observed):
+    statement = "SELECT function, holder FROM bottlenecks JOIN locks ON resource = name"
+    statement += " ORDER BY share DESC LIMIT 1"
+    rows = json.loads(rubato("query", observed("mutex")[0] / "out", statement, "--json").stdout)
+    assert rows == [{"function": "update_ledger", "holder": "update_ledger"}]
 
 
 def test_a_damaged_file_is_read_up_to_the_damage(observed):
