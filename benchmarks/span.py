@@ -45,15 +45,16 @@ def cost(folder: Path, program: str, arguments: argparse.Namespace) -> str:
     """Tasks of 10 microseconds, without Rubato and with it."""
     round_ns = min(int(run(folder, [program, "0", "1000000", "8"], 1, None)) for _ in range(3))
     command = [program, "10", str(round(10_000 / (round_ns / 8e6))), "2"]
+    ways: list[tuple[str, ...] | None] = [None, (), ("--tasks",)]
     times = interleave(
-        [None, (), ("--tasks",)],
+        ways,
         arguments.repetitions,
         lambda options: int(run(folder, command, arguments.threads, options)),
     )
     return "; ".join(
         f"{name} {min(times[options]) / min(times[None]) - 1:+.1%} fastest, "
         f"{statistics.median(times[options]) / statistics.median(times[None]) - 1:+.1%} median"
-        for name, options in [("run", ()), ("run --tasks", ("--tasks",))]
+        for name, options in zip(["run", "run --tasks"], ways[1:])
     )
 
 

@@ -145,7 +145,8 @@ static void rank_candidates(struct span *span)
             span->candidates.items[kept++] = *candidate;
     }
     span->candidates.count = kept;
-    qsort_r(span->candidates.items, kept, sizeof *span->candidates.items, by_gain, span);
+    if (kept)
+        qsort_r(span->candidates.items, kept, sizeof *span->candidates.items, by_gain, span);
     if (span->request.factors)
         span->asked = (struct what_if){copy_factors(span, span->request.factors), *spans_s,
                                        parallelism_at(span, *spans_s)};

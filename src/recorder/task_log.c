@@ -108,15 +108,19 @@ void task_end(struct task_log *log, struct step step, const char *name)
         task_resume(log);
 }
 
+static void publish_site(struct named_site *named, struct site *site)
+{
+    named->site = site;
+    PUSH_SHARED(newest_site, named, older);
+}
+
 static uint64_t announce(struct task_log *log, struct site *site, int error)
 {
     uint64_t key = map_key(0, (uintptr_t)site);
     if (site && !map_get(&log->sites, key)) {
         struct named_site *named = arena_take(sizeof *named);
-        if (named && map_put(&log->sites, key, site)) {
-            named->site = site;
-            PUSH_SHARED(newest_site, named, older);
-        }
+        if (named && map_put(&log->sites, key, site))
+            publish_site(named, site);
     }
     errno = error;
     return site ? site->id : 0;

@@ -166,7 +166,7 @@ static bool find_factors(struct words *words, const struct options *options,
         bool found = false;
         for (size_t part = 0; part < history->parts.count; part++)
             if (is_named(words, &history->parts.items[part], change->name)) {
-                factors[part] = change->factor ? change->factor : options->request.factor;
+                factors[part] = change->factor > 0 ? change->factor : options->request.factor;
                 found = true;
             }
         if (!found) {

@@ -8,7 +8,8 @@ const SPAN_PLOT = { width: 640, height: 280, left: 48, top: 12, right: 16, botto
 
 /** @param {Figure} value */
 function spanRatio(value) {
-  return value === null ? UNAVAILABLE : value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+  if (value === null) return UNAVAILABLE;
+  return value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 }
 
 /**
@@ -25,7 +26,8 @@ function spanCurves(candidates, now) {
   const y = (/** @type {number} */ value) => top + (height - top - bottom) * (1 - value / highest);
 
   const label = "The program's parallelism by how much more parallel one part is";
-  const plot = shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
+  const viewBox = `0 0 ${width} ${height}`;
+  const plot = shape("svg", { viewBox, role: "img", "aria-label": label });
   for (const tick of sampleTicks(0, highest))
     plot.append(
       shape("line", { x1: left, x2: width - right, y1: y(tick), y2: y(tick) }),
@@ -40,8 +42,8 @@ function spanCurves(candidates, now) {
   curves.forEach((curve, at) => {
     const points = curve.map((point) => `${x(point.factor)},${y(point.parallelism)}`).join(" ");
     const dots = curve.map(({ factor, parallelism }) => {
-      const title = `${candidates[at].name}, ${factor}×: ${spanRatio(parallelism)}`;
-      return shape("circle", { cx: x(factor), cy: y(parallelism), r: 4 }, shape("title", {}, title));
+      const title = shape("title", {}, `${factor}×: ${spanRatio(parallelism)}`);
+      return shape("circle", { cx: x(factor), cy: y(parallelism), r: 4 }, title);
     });
     plot.append(shape("g", { class: `series-${at}` }, shape("polyline", { points }), ...dots));
   });
@@ -69,7 +71,7 @@ const SPAN_COLUMNS = [
   { title: "Tasks", value: (part) => part.tasks || 0, format: count },
 ];
 
-/** @param {Span["caveats"][number]} caveat */
+/** @param {WorkAndSpan["caveats"][number]} caveat */
 function spanCaveat({ kind, unsupported, message, sites }) {
   const what = `${kind}${sites.length ? ` at ${sites.join(", ")}` : ""}. ${message}`;
   return unsupported

@@ -1,7 +1,7 @@
 /* What views/span_json.c writes. docs/span.md explains the keys. */
 
 interface Report {
-  span: Span | { unavailable: string } | null;
+  span: WorkAndSpan | { unavailable: string } | null;
 }
 
 interface SpanPart {
@@ -20,7 +20,7 @@ interface SpanCandidate {
   curve: { factor: number; parallelism: number }[];
 }
 
-interface Span {
+interface WorkAndSpan {
   work_s: number;
   span_s: number;
   parallelism: Figure;
