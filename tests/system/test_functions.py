@@ -151,6 +151,14 @@ def test_awkward_entries_are_moved_or_refused_by_name(build, record):
     assert "f_crowded was not probed: it is shorter than a jump" in warnings(recording)
 
 
+@only_x86
+@pytest.mark.parametrize("linkage", ["-fplt", "-fno-plt", "-Wl,-z,ibtplt"])
+def test_a_function_that_jumps_to_dlopen_is_refused_and_keeps_its_runpath(build, record, linkage):
+    path = f"-Wl,--enable-new-dtags,-rpath,{build('zones/plugin.c', '-shared').parent}"
+    recording = record([build("zones/opens.c", "-O2", linkage, path, "-ldl")], "--function=f_opens")
+    assert "return address" in functions(recording)["f_opens"]["refused"]
+
+
 def test_the_child_of_a_fork_returns_through_a_probed_function(calls, record):
     assert counts(record([calls, "forks"], *ALL)) == {"f_forks": 1}
 
@@ -199,6 +207,12 @@ def test_a_function_of_libc_is_probed_only_by_its_name(calls, record):
     )
     assert counts(recording) == {"usleep": 7}
     assert "dlopen was not probed: it depends on its return address" in warnings(recording)
+
+
+def test_a_module_goes_by_its_path_and_one_that_is_not_loaded_is_named(calls, record):
+    recording = record([calls, "forks"], f"--function=f_forks@{calls}", "--function=*@libnone")
+    assert counts(recording) == {"f_forks": 1}
+    assert "`*@libnone`: the program has loaded no module of that name" in warnings(recording)
 
 
 def test_a_name_that_matches_nothing_gets_the_nearest(calls, record):

@@ -143,7 +143,12 @@ static void put_hint(const struct planning *planning, uint32_t number)
         object_close(&object);
     }
     struct error hint;
-    error_set(&hint, "no symbol matches, as happens to a function that is inlined or stripped");
+    bool has_module = !pattern->module;
+    for (char **path = planning->paths; *path && !has_module; path++)
+        has_module = pattern_covers(pattern, *path);
+    error_set(&hint, has_module
+                         ? "no symbol matches, as happens to a function that is inlined or stripped"
+                         : "the program has loaded no module of that name");
     near_names_suggest(&near, &hint);
     put_plan((struct detour_plan){.module = UINT32_MAX, .pattern = number, .role = ROLE_HINT},
              &(struct ways){0}, "", hint.message);

@@ -17,8 +17,11 @@
 static const char *const LOOK_AT_CALLERS[] = {
     "_Unwind_*", "uw_init_context*", "unw_*", "__unw_*", "__cxa_begin_catch", "__cyg_profile_*", NULL};
 
+/* These search from their caller's module: its RUNPATH, its namespace, its RTLD_NEXT. */
+static const char *const LOADERS[] = {"dlopen", "dlmopen", "dlsym", "dlvsym", NULL};
+
 static const char *const LOOK_AT_CALLERS_IN_LIBC[] = {
-    "dlopen", "dlmopen", "dlsym", "dlvsym", "dl_iterate_phdr", "_dl_*", "backtrace", "*setjmp",
+    "dl_iterate_phdr", "_dl_*", "backtrace", "*setjmp",
     "*longjmp*", "*vfork", "*clone", "*clone3", "getcontext", "setcontext", "swapcontext", "*mcount",
     "__fentry__", NULL};
 
@@ -32,6 +35,13 @@ static const char *const SERVE_PROBES[] = {"*clock_gettime", "__errno_location",
 static const Elf64_Ehdr *header_of(const struct object *object)
 {
     return elf64_getehdr(object->code);
+}
+
+static bool is_among(const char *const *patterns, const char *symbol)
+{
+    while (*patterns && fnmatch(*patterns, symbol, 0) != 0)
+        patterns++;
+    return *patterns;
 }
 
 static void add_symbol(struct object *object, const GElf_Sym *symbol, const char *name)
@@ -66,6 +76,39 @@ static bool add_symbols(struct object *object, Elf *elf, GElf_Word type)
     return data;
 }
 
+static void add_loader_slots(struct object *object, Elf_Scn *section)
+{
+    GElf_Shdr header, table;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+        return;
+    Elf_Scn *symbols = elf_getscn(object->code, header.sh_link);
+    Elf_Data *data = gelf_getshdr(symbols, &table) ? elf_getdata(section, NULL) : NULL;
+    GElf_Rela relocation;
+    for (int i = 0; data && i < INT_MAX && gelf_getrela(data, i, &relocation); i++) {
+        GElf_Sym symbol;
+        int number = (int)GELF_R_SYM(relocation.r_info);
+        if (!number || !gelf_getsym(elf_getdata(symbols, NULL), number, &symbol))
+            continue;
+        const char *name = elf_strptr(object->code, table.sh_link, symbol.st_name);
+        if (name && is_among(LOADERS, name))
+            *ARRAY_ADD(&object->loader_slots) = relocation.r_offset;
+    }
+}
+
+/* Most modules have no function that is asked for, so their relocations are never read. */
+static bool slot_needs_caller(void *argument, uint64_t address)
+{
+    struct object *object = argument;
+    for (Elf_Scn *section = NULL;
+         !object->knows_slots && (section = elf_nextscn(object->code, section));)
+        add_loader_slots(object, section);
+    object->knows_slots = true;
+    FOR_EACH (slot, &object->loader_slots)
+        if (*slot == address)
+            return true;
+    return false;
+}
+
 bool object_open(const char *path, struct object *object)
 {
     *object = (struct object){.context.is_runtime = module_is_runtime(path)};
@@ -96,6 +139,7 @@ void object_close(struct object *object)
     elf_end(object->code);
     elf_end(object->debug);
     free(object->functions.items);
+    free(object->loader_slots.items);
 }
 
 static bool find_code(const struct object *object, struct function_code *code)
@@ -109,6 +153,7 @@ static bool find_code(const struct object *object, struct function_code *code)
             segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
             continue;
         code->bytes = file + segment.p_offset + offset;
+        code->preceding = offset;
         code->available = segment.p_filesz - offset;
         return code->size <= code->available;
     }
@@ -143,18 +188,12 @@ static bool starts_with_call(struct object *object, uint64_t address)
     return !rule.end || (rule.base == stack_pointer && rule.offset == pushed);
 }
 
-static bool is_among(const char *const *patterns, const char *symbol)
-{
-    while (*patterns && fnmatch(*patterns, symbol, 0) != 0)
-        patterns++;
-    return *patterns;
-}
-
 const char *object_objection(const struct object *object, const struct object_function *function)
 {
     const char *symbol = function->symbol;
     if (is_among(LOOK_AT_CALLERS, symbol) ||
-        (object->context.is_runtime && is_among(LOOK_AT_CALLERS_IN_LIBC, symbol)))
+        (object->context.is_runtime &&
+         (is_among(LOADERS, symbol) || is_among(LOOK_AT_CALLERS_IN_LIBC, symbol))))
         return NEEDS_RETURN_ADDRESS;
     if (object->context.is_runtime && is_among(SERVE_PROBES, symbol))
         return "probes call it themselves";
@@ -169,6 +208,7 @@ const char *object_ways(struct object *object, const struct object_function *fun
                                    .is_compiled = !object->context.is_runtime,
                                    .is_timed = code->is_timed,
                                    .frame_rule_at = frame_rule_at,
+                                   .slot_needs_caller = slot_needs_caller,
                                    .object = object};
     if (function->is_indirect)
         return "it is chosen for the processor as the program loads (an IFUNC); "

@@ -17,8 +17,9 @@ struct object {
     Elf *code, *debug;
     Dwarf_CFI *frames;
     ARRAY(struct object_function) functions;
+    ARRAY(uint64_t) loader_slots; /* in the GOT, of dlopen and its like */
     struct symbol_context context;
-    bool is_instrumented, announces_itself, is_go, is_libunwind;
+    bool is_instrumented, announces_itself, is_go, is_libunwind, knows_slots;
 };
 
 /* Returns false if it is no ELF file that can be read. */

@@ -45,13 +45,14 @@ void pattern_free(struct pattern *pattern)
     free(pattern->clue);
 }
 
-/* libm stands for libm.so.6 too. */
+/* libm stands for libm.so.6 too, python3 for python3.11, and a path for its file. */
 bool pattern_covers(const struct pattern *pattern, const char *path)
 {
     if (!pattern->module)
         return !pattern->is_glob || !module_is_runtime(path);
-    char *versioned = memory_format("%s.so*", pattern->module);
-    bool covers = fnmatch(pattern->module, text_basename(path), 0) == 0 ||
+    const char *module = text_basename(pattern->module);
+    char *versioned = memory_format("%s.*", module);
+    bool covers = fnmatch(module, text_basename(path), 0) == 0 ||
                   fnmatch(versioned, text_basename(path), 0) == 0;
     free(versioned);
     return covers;
@@ -93,7 +94,7 @@ static bool fits_without_arguments(const struct pattern *pattern, const char *na
 /* Under its function's name, one of these would count that function's calls twice. */
 static bool is_piece(const char *symbol)
 {
-    static const char *const PIECES[] = {"*.part.*", "*.cold*",    "*._omp_*", "*.omp_*",
+    static const char *const PIECES[] = {"*.part.*",   "*.cold*", "*._omp_*", "*.omp_*",
                                          "*.resolver", "_Z[TG]*", "_Z*D0Ev"};
     for (size_t i = 0; i < COUNT_OF(PIECES); i++)
         if (fnmatch(PIECES[i], symbol, 0) == 0)
@@ -104,13 +105,15 @@ static bool is_piece(const char *symbol)
 char *pattern_match(const struct pattern *pattern, const char *symbol,
                     struct symbol_context context)
 {
-    if (!strstr(symbol, pattern->clue) && !(context.has_fortran && strcasestr(symbol, pattern->clue)))
+    if (!strstr(symbol, pattern->clue) &&
+        !(context.has_fortran && strcasestr(symbol, pattern->clue)))
         return NULL;
     bool is_mangled = strncmp(symbol, "_Z", 2) == 0;
-    bool by_symbol = (!is_mangled || strncmp(pattern->name, "_Z", 2) == 0) && fits(pattern, symbol, 0);
+    bool by_symbol =
+        (!is_mangled || strncmp(pattern->name, "_Z", 2) == 0) && fits(pattern, symbol, 0);
     if (is_piece(symbol)) {
-        bool is_meant = strchr(pattern->name, '.') ? fits(pattern, symbol, 0)
-                                                   : by_symbol && !pattern->is_glob;
+        bool is_meant =
+            strchr(pattern->name, '.') ? fits(pattern, symbol, 0) : by_symbol && !pattern->is_glob;
         return is_meant ? memory_copy_text(symbol) : NULL;
     }
     char *name = function_name(symbol, context.has_fortran);

@@ -14,10 +14,13 @@ struct function_code {
     const uint8_t *bytes;
     size_t size;      /* by its symbol */
     size_t available; /* to the end of its segment */
+    size_t preceding; /* from the start of its segment */
     uint64_t address;
     bool is_compiled; /* and so is entered nowhere but at its start */
     bool is_timed;    /* and so has its return address replaced */
     struct frame_rule (*frame_rule_at)(void *object, uint64_t address);
+    /* Whether the dynamic linker fills a slot with a function that acts for its caller's module. */
+    bool (*slot_needs_caller)(void *object, uint64_t address);
     void *object;
 };
 

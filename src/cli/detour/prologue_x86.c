@@ -131,6 +131,24 @@ static bool loads_return_address(const struct function_code *code, const struct 
            rule->offset == (uint64_t)raw->disp.value + 8;
 }
 
+/* As `return dlopen(...)` does, through the PLT or straight through the GOT. */
+static bool hands_on_return_address(const struct function_code *code, const struct step *jump)
+{
+    struct function_code segment = {.bytes = code->bytes - code->preceding,
+                                    .available = code->preceding + code->available};
+    struct step step = *jump;
+    uint64_t origin = code->address;
+    if (is_direct(jump)) {
+        origin -= code->preceding;
+        if (target_of(jump) < code->size ||
+            !decode(&segment, code->preceding + target_of(jump), &step) ||
+            (step.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64 && !decode(&segment, step.end, &step)))
+            return false;
+    }
+    return is_jump(&step) && is_relative(&step) && !is_direct(&step) &&
+           code->slot_needs_caller(code->object, origin + target_of(&step));
+}
+
 static void read_body(struct prologue *prologue)
 {
     const struct function_code *code = prologue->code;
@@ -147,6 +165,7 @@ static void read_body(struct prologue *prologue)
         prologue->reads_return_address |= loads_return_address(code, &step, &rule);
         if (!is_jump(&step))
             continue;
+        prologue->reads_return_address |= hands_on_return_address(code, &step);
         uint64_t target = target_of(&step);
         bool is_tail_call = is_relative(&step) && step.decoded.mnemonic == ZYDIS_MNEMONIC_JMP;
         if (!is_direct(&step) || target >= code->size)
