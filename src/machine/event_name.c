@@ -212,3 +212,10 @@ void event_list(bool with_papi, event_visitor *visit, void *context)
     if (with_papi)
         papi_list(visit, context);
 }
+
+const char *event_reason_in(const struct error *named, const char *name)
+{
+    const char *after = strstr(named->message, name);
+    after = after ? after + strlen(name) : named->message;
+    return strncmp(after, "`: ", 3) ? named->message : after + 3;
+}

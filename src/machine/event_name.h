@@ -54,6 +54,9 @@ struct named_event {
 /* The error names the event, the reason and near matches. Opening it may still be refused. */
 bool event_resolve(const char *name, struct named_event *event, struct error *error);
 
+/* Such an error without the event's name, for those who show that apart. */
+const char *event_reason_in(const struct error *named, const char *name);
+
 /* The same, but quicker to fail: the error is the reason alone. */
 bool event_find(const char *name, struct named_event *event, struct error *error);
 

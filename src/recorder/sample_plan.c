@@ -35,20 +35,12 @@ static struct planned_event *add_event(const struct event_request *request)
     return event;
 }
 
-/* The layer of events names the event in its errors, and here the name is kept apart. */
-static const char *reason_in(const struct error *named, const char *name)
-{
-    const char *after = strstr(named->message, name);
-    after = after ? after + strlen(name) : named->message;
-    return strncmp(after, "`: ", 3) ? named->message : after + 3;
-}
-
 static void look_up(struct planned_event *event, struct named_event *named)
 {
     const struct event_request *request = event->request;
     if (!seats_check(&sample_plan.seats, request, &error) ||
         !event_resolve(request->name, named, &error)) {
-        sample_plan_refuse(event, reason_in(&error, request->name));
+        sample_plan_refuse(event, event_reason_in(&error, request->name));
         return;
     }
     for (int cpu = 0; named->kind == EVENT_UNCORE && cpu < CPU_SETSIZE; cpu++)
@@ -114,7 +106,7 @@ void sample_plan_make(const char *list)
     if (!event_requests_parse(list, &requests, &error)) {
         requests.items[0] = (struct event_request){.socket = ANYWHERE, .core = ANYWHERE};
         snprintf(requests.items[0].name, sizeof requests.items[0].name, "%s", list);
-        sample_plan_refuse(add_event(requests.items), reason_in(&error, list));
+        sample_plan_refuse(add_event(requests.items), event_reason_in(&error, list));
         return;
     }
     load_sde_early(list);

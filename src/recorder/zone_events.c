@@ -60,7 +60,7 @@ static struct event_list *resolve(const char *names, uint64_t key)
             list->rows[list->known++] = describe(name, event, "");
             list->takes_counters |= event->kind == EVENT_CORE;
         } else {
-            list->rows[--unknown] = describe(name, NULL, error.message);
+            list->rows[--unknown] = describe(name, NULL, event_reason_in(&error, name));
         }
     }
     PUSH_SHARED(newest, list, older);
@@ -131,18 +131,27 @@ static struct event_sums *sums_for(struct lane_zones *zones, struct tally_of_zon
     return sums;
 }
 
+static void ask_refusal(struct lane_events *source, size_t event)
+{
+    struct zone_event_row *row = &source->list->rows[event];
+    if (OBSERVE(row->refusal)[0])
+        return;
+    struct aside aside = step_aside();
+    const char *refusal = event_set_refusal(source->set, event);
+    if (refusal)
+        PUBLISH(row->refusal, arena_copy_text(refusal));
+    step_back(aside);
+}
+
 static bool open_set(struct lane_events *source)
 {
     struct event_list *list = source->list;
     struct aside aside = step_aside();
     source->set = event_set_open(list->events, list->known,
                                  (struct event_target){SCOPE_THREAD, .guest = true});
-    for (size_t i = 0; source->set && i < list->known; i++) {
-        const char *refusal = event_set_refusal(source->set, i);
-        if (refusal && !OBSERVE(list->rows[i].refusal)[0])
-            PUBLISH(list->rows[i].refusal, arena_copy_text(refusal));
-    }
     step_back(aside);
+    for (size_t i = 0; source->set && i < list->known; i++)
+        ask_refusal(source, i);
     return source->set;
 }
 
@@ -194,6 +203,8 @@ void zone_events_stop(struct tally_of_zone *tally)
 
     nanoseconds longest = 0; /* an event whose turn it was not has no time of its own */
     for (size_t i = 0; i < list->known; i++) {
+        if (!source->now[i].reads) /* only a reading shows that no library has an `sde:::` event */
+            ask_refusal(source, i);
         source->now[i] = reading_since(sums->start[i], source->now[i]);
         if (list->events[i].kind == EVENT_CORE)
             longest = greater(longest, source->now[i].enabled);

@@ -59,6 +59,8 @@ const char *words_caveats(struct words *words, const struct sampled_event *event
                                        words_count(words, UINT64_C(1) << event->halvings))
                         : NULL,
         event->at_tasks && !event->tasks ? "taken as tasks ended" : NULL,
+        event->tasks && event->samples <= event->processes ? "too few tasks ended; try F10ms"
+                                                           : NULL,
     };
     const char *all = "";
     for (size_t i = 0; event->samples && i < COUNT_OF(caveats); i++)

@@ -50,7 +50,8 @@ def test_the_recorder_needs_libc_alone_and_exports_only_taps():
     assert [name for name in needed if not name.startswith("ld-")] == ["libc.so.6"]
     libc = run([require("gcc"), "-print-file-name=libc.so.6"]).stdout.strip()
     others = exported(LIBRARY) - exported(libc)
-    taps = "P?MPI_|GOMP_|ompt_start_tool|__asan_default_options|GLIBC|rubato_|likwid_marker|__gmon_start__"
+    taps = "P?MPI_|GOMP_|ompt_start_tool|__asan_default_options|GLIBC"
+    taps += "|__kmpc_|_ZN3tbb|rubato_|likwid_marker|__gmon_start__"
     assert not [name for name in others if not re.match(taps, name)]
 
 

@@ -86,7 +86,7 @@ def test_events_are_counted_inside_the_region_alone(marking, record):
     names = "page-faults,no-such-event,task-clock"
     touch = regions(record([marking, "faults"], env={"RUBATO_REGION_EVENTS": names}))["touch"]
     assert touch["events"]["no-such-event"] is None
-    assert "no-such-event" in touch["counting"]["no-such-event"]["unavailable"]
+    assert "such an event" in touch["counting"]["no-such-event"]["unavailable"]
     if touch["events"]["page-faults"] is None:
         pytest.skip(touch["counting"]["page-faults"]["unavailable"])
     assert 1500 <= touch["events"]["page-faults"] <= 1515

@@ -198,6 +198,11 @@ def test_a_library_that_python_loads_late_has_its_counters_sampled(sde, build, r
     assert event["most"] == 5
 
 
+def test_a_program_without_tasks_is_told_to_sample_by_time(record):
+    recording = record(["sleep", "0"], "--event=F1:page-faults")
+    assert "too few tasks ended; try F10ms" in rubato("report", recording.directory).stdout
+
+
 def test_a_list_against_the_grammar_starts_nothing():
     result = rubato("run", "--event=F1h:faults", "--", "touch", "ran", status=2)
     assert "`F1h:faults`: F takes" in result.stderr
