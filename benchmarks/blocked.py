@@ -13,7 +13,7 @@ from paired import Estimate, estimate, interleave
 from tools import RECORDING, execute, scratch
 from workloads import ROOT, RUBATO, installed
 
-WAYS = {"bare": None, "perf alone": ["--no-bpf"], "with eBPF": []}
+WAYS: dict[str, list[str] | None] = {"bare": None, "perf alone": ["--no-bpf"], "with eBPF": []}
 
 
 def write_text(path: Path, megabytes: int) -> None:

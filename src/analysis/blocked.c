@@ -101,7 +101,7 @@ static void size_team(struct blocked *blocked)
 static uint64_t line_key(const struct call_stack *stack)
 {
     const struct stack_frame *site = call_stack_site(stack);
-    if (!site)
+    if (!stack || !site)
         return 0;
     return hash_text(stack->call ? stack->call : "", site->location.line);
 }
@@ -235,6 +235,13 @@ static int more_awaited_first(const void *one, const void *other)
     return ORDER((*b)->wait_s, (*a)->wait_s);
 }
 
+/* MPI's own threads have many locks, about which the user can do nothing. */
+static bool belongs_to_runtime(const struct contended *resource)
+{
+    return resource->made && !resource->made->has_user_code &&
+           !(resource->waited_at && resource->waited_at->has_user_code);
+}
+
 static void settle_resources(struct blocked *blocked)
 {
     size_t kept = 0;
@@ -243,7 +250,7 @@ static void settle_resources(struct blocked *blocked)
         ballot_close(&resource->holders);
         if (!resource->holds)
             resource->hold_s = resource->longest_hold_s = NAN;
-        if (resource->waits)
+        if (resource->waits && !belongs_to_runtime(resource))
             blocked->resources.items[kept++] = resource;
     }
     blocked->resources.count = kept;

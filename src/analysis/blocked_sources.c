@@ -88,7 +88,7 @@ static void read_waits(struct blocked *blocked, struct source *source)
         wait->resource = lookup_get(&source->resources, tables->wait.items[i].resource);
         uint64_t identity[] = {wait->kind, (uintptr_t)wait->resource,
                                wait->stack ? wait->stack->key : 0};
-        wait->key = hash_bytes(identity, sizeof identity, 0);
+        wait->key = place_key(wait->stack, hash_bytes(identity, sizeof identity, 0));
     }
     free(first_waits.entries);
     source->wakers = memory_zeroed(tables->waking.count + 1, sizeof *source->wakers);

@@ -82,7 +82,7 @@ static void name_call(struct call_stack *stack, const struct stack_frame *frame)
     const char *name = frame->location.function ? frame->brief : NULL;
     for (size_t i = 0; name && i < COUNT_OF(PREFIXES); i++)
         name += strncmp(name, PREFIXES[i], strlen(PREFIXES[i])) ? 0 : strlen(PREFIXES[i]);
-    if (!name || (is_rubato(frame) && name == frame->brief && !function_is_mpi(name)))
+    if (!name)
         return;
     stack->call = name + !strncmp(name, "PMPI_", strlen("PMPI_"));
     stack->is_synchronising |=
@@ -92,6 +92,7 @@ static void name_call(struct call_stack *stack, const struct stack_frame *frame)
 static void simplify(struct call_stack *stack)
 {
     const struct stack_frame *site = call_stack_site(stack), *inner = NULL;
+    stack->has_user_code = site;
     FOR_EACH (frame, &stack->frames) {
         if (site && frame < site)
             name_call(stack, frame);

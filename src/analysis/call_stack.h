@@ -13,8 +13,9 @@ struct stack_frame {
 struct call_stack {
     ARRAY(struct stack_frame) frames; /* innermost first, with inlined functions */
     const char *call;                 /* what the innermost user's frame called, or null */
-    bool is_synchronising;            /* that is a function of locks */
-    uint64_t key;                     /* equal if the functions that are shown are */
+    bool has_user_code;
+    bool is_synchronising; /* that is a function of locks */
+    uint64_t key;          /* equal if the functions that are shown are */
 };
 
 /* `number` is a stack of `tables`. Texts belong to the study. */

@@ -8,8 +8,6 @@
  */
 #include "observer/workings.h"
 
-#include <string.h>
-
 /* A wait that is seen stands for the shorter ones before it, but not for more than this. */
 static const nanoseconds MOST_UNSEEN = 50 * MILLISECOND;
 
@@ -34,11 +32,6 @@ void account_advance(struct observer *observer, nanoseconds time)
         observer->criticality += (double)passed / (double)observer->active;
     else
         observer->idle += passed;
-}
-
-static bool takes_part(const struct thread *thread)
-{
-    return !thread->process->is_launcher && strcmp(thread->name, "rubato") != 0;
 }
 
 static void add_up(struct observer *observer, struct thread *thread)
@@ -180,6 +173,17 @@ void account_switch_out(struct observer *observer, struct thread *thread, bool i
     thread->is_on_cpu = false;
 }
 
+/* Time in which all threads spin, as in a large transfer, is part of the run but no one's fault. */
+static void count_spinning(struct observer *observer, const struct thread *thread)
+{
+    uint64_t spinners = 0;
+    FOR_EACH (other, &observer->threads)
+        spinners += (*other)->spin && (*other)->is_runnable;
+    uint64_t running = lesser(spinners, observer->figures.cpus);
+    nanoseconds time = running ? thread->unsampled / running : 0;
+    journal_stint(&observer->journal, (struct stint_row){.time_us = microseconds(time)});
+}
+
 void account_sample(struct observer *observer, struct thread *thread, struct unwound unwound)
 {
     observer->figures.samples++;
@@ -197,10 +201,9 @@ void account_sample(struct observer *observer, struct thread *thread, struct unw
                       (struct stint_row){thread->row.id, unwound.stack, 0, observer->active, held,
                                          pick_waiter(observer, thread, held),
                                          microseconds(thread->unsampled)});
-        /* All were spinning, as in a large transfer. */
-        journal_stint(&observer->journal,
-                      (struct stint_row){.time_us = microseconds(observer->idle)});
         observer->idle = 0;
+    } else if (thread->spin && !observer->active) {
+        count_spinning(observer, thread);
     }
     thread->unsampled = 0;
 }

@@ -115,7 +115,8 @@ static void describe_futex(struct observer *observer, const struct thread *threa
                   (kind == BLOCKED_CONDITION ? offsetof(pthread_cond_t, __data.__g_signals)
                    : kind == BLOCKED_RWLOCK  ? offsetof(pthread_rwlock_t, __data.__wrphase_futex)
                                              : 0);
-    struct resource *lock = lock_resource(observer, thread->process, wait->row.kind, address);
+    struct resource *lock =
+        lock_resource(observer, thread->process, (enum block_reason)wait->row.kind, address);
     if (lock) {
         wait->row.resource = lock->row.id;
         read_owner(thread, lock);
@@ -255,7 +256,7 @@ void inspection_look(struct observer *observer)
          tried++) {
         struct thread *thread =
             observer->threads.items[observer->next_inspected++ % observer->threads.count];
-        if (thread->is_runnable || thread->process->is_launcher || !strcmp(thread->name, "rubato"))
+        if (thread->is_runnable || !takes_part(thread))
             continue;
         if (thread->is_seen && advance(thread->inspected, observer->now) <
                                    (observer->now - thread->blocked_since) / PATIENCE)

@@ -94,6 +94,9 @@ static void write_block(struct service *service)
 {
     struct observer *observer = &service->observer;
     population_report(observer);
+    service->written = observer->now;
+    if (!observer->has_seen_program)
+        return;
     account_end_stretch(observer);
     char status[4096];
     uint64_t peak_kb = 0;
@@ -103,7 +106,6 @@ static void write_block(struct service *service)
     observer->figures.own_cpu_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     *ARRAY_ADD(&observer->journal.tables.observation) = observer->figures;
     journal_write(&observer->journal, &service->failure);
-    service->written = observer->now;
 }
 
 /* Returns false if nothing has come yet. A verb of -1 is the connection's end. */
@@ -238,8 +240,7 @@ bool observer_serve(const char *directory, int listener, struct error *error)
     }
     FOR_EACH (thread, &observer->threads)
         account_settle(observer, *thread, true);
-    if (observer->thread_ids)
-        write_block(&service);
+    write_block(&service);
     *error = service.failure;
     return !error->message[0];
 }

@@ -69,6 +69,7 @@ void population_rename(struct observer *observer, struct thread *thread, const c
         thread->row.works = false;
         thread->is_runnable = true;
     }
+    observer->has_seen_program |= takes_part(thread);
     account_refresh(observer, thread);
 }
 
@@ -130,8 +131,8 @@ void population_report(struct observer *observer)
 {
     for (size_t i = observer->threads.count; i--;) {
         struct thread *thread = observer->threads.items[i];
-        /* The record of its end may be among those that were lost. */
-        if (observer->figures.lost && sched_getscheduler((pid_t)thread->row.tid) < 0) {
+        /* The record of its end may have been lost, and a thread that calls exec has none. */
+        if (sched_getscheduler((pid_t)thread->row.tid) < 0) {
             population_exit(observer, thread);
             continue;
         }

@@ -7,6 +7,7 @@
 #include "machine/lock_board.h"
 #include "observer/code.h"
 
+#include <string.h>
 #include <sys/types.h>
 
 struct process {
@@ -41,6 +42,12 @@ struct thread {
     nanoseconds inspected;
     int call_file; /* /proc's, or -1 */
 };
+
+/* Launchers do not, and nor do Rubato's own threads and programs. */
+static inline bool takes_part(const struct thread *thread)
+{
+    return !thread->process->is_launcher && strncmp(thread->name, "rubato", strlen("rubato")) != 0;
+}
 
 struct event {
     nanoseconds time;
@@ -77,7 +84,8 @@ struct observer {
     ARRAY(struct thread *) threads;
     uint64_t serials, thread_ids;
     size_t roots;
-    uint64_t cpus[16]; /* a bit for each that a thread may use */
+    bool has_seen_program; /* until then nothing is written, so a failed launch leaves nothing */
+    uint64_t cpus[16];     /* a bit for each that a thread may use */
     struct lookup socket_names;
 
     nanoseconds start, now, unix_offset;

@@ -118,7 +118,7 @@ const char *blocked_advice(const struct bottleneck *bottleneck)
 
 const char *blocked_verdict(struct words *words, const struct blocked *blocked)
 {
-    if (!blocked->samples && !blocked->critical_s)
+    if (!blocked->samples && blocked->critical_s <= 0)
         return "No bottleneck found: the threads hardly ran while they were observed.";
     if (!blocked->notable && !blocked->few)
         return "No bottleneck: the program has one thread, and no wait holds it up for long.";
@@ -158,7 +158,7 @@ text_list blocked_notes(struct words *words, const struct blocked *blocked)
     if (blocked->basis_s < NOTABLY_QUEUED * blocked->span_s && blocked->samples)
         *ARRAY_ADD(&notes) = words_format(
             words,
-            "Shares are of %s. For the other %s the threads waited for a CPU, or for a launcher.",
+            "Shares are of %s. For the other %s the threads waited for a CPU, or were starting.",
             words_duration(words, blocked->basis_s),
             words_duration(words, blocked->span_s - blocked->basis_s));
     if (blocked->no_wakers)

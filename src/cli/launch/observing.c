@@ -83,7 +83,6 @@ static void start_observer(const char *program, const char *directory, int liste
         int nothing = open("/dev/null", O_WRONLY);
         dup2(nothing, STDOUT_FILENO);
         dup2(nothing, STDERR_FILENO);
-        closefrom(STDERR_FILENO + 1);
         unsetenv("LD_PRELOAD");
         execl(program, "rubato", "observe", directory, NULL);
     }

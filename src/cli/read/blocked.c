@@ -96,7 +96,9 @@ int command_blocked(int argc, char **argv)
     struct error error;
     struct words words = {study};
     struct blocked *blocked = blocked_open(study, &error);
-    int status = blocked ? show(&request, &words, blocked) : command_message("%s", error.message);
+    int status = blocked ? show(&request, &words, blocked) : EXIT_FAILURE;
+    if (!blocked && request.form != VERDICT_KEY) /* `run` has said why there is nothing */
+        command_message("%s", error.message);
     words_free(&words);
     blocked_close(blocked);
     study_close(study);

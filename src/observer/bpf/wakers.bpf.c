@@ -10,6 +10,7 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 /* Only the fields that are read. The loader finds where this kernel has them. */
+#pragma clang diagnostic ignored "-Wunknown-attributes" /* the linter compiles for the host */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct ns_common {
     unsigned int inum;
@@ -86,7 +87,7 @@ static __always_inline __u32 id_of(struct task_struct *task)
             return 0;
         struct pid_namespace *space = number.ns;
         if (BPF_CORE_READ(space, ns.inum) == settings.pid_namespace)
-            return number.nr;
+            return (__u32)number.nr;
     }
     return 0;
 }
@@ -124,6 +125,8 @@ static __always_inline int send_with_stack(const struct wake_record *wake,
     bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
     return 1;
 }
+
+int on_waking(__u64 *arguments);
 
 SEC("tp_btf/sched_waking")
 int on_waking(__u64 *arguments)
