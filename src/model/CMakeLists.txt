@@ -1,0 +1,18 @@
+# Without these libraries, all but `rubato model` is still built.
+file(GLOB llvm_roots /usr/lib/llvm-*)
+find_path(CLANG_INCLUDE clang-c/Index.h PATHS ${llvm_roots} PATH_SUFFIXES include)
+find_library(CLANG clang HINTS ${CLANG_INCLUDE}/../lib)
+find_library(ZYDIS Zydis REQUIRED)
+pkg_check_modules(COUNTING IMPORTED_TARGET capstone gmp)
+if(NOT CLANG_INCLUDE OR NOT CLANG OR NOT COUNTING_FOUND)
+  message(WARNING "`rubato model` is left out: it needs libclang, Capstone and GMP")
+  return()
+endif()
+add_layer(model USES base machine analysis ${CLANG} ${ZYDIS} PkgConfig::COUNTING)
+target_include_directories(model SYSTEM PRIVATE ${CLANG_INCLUDE})
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/rubato)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/share/machines ${PROJECT_BINARY_DIR}/share/rubato/machines SYMBOLIC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/share/machines DESTINATION share/rubato)
+configure_file(${PROJECT_SOURCE_DIR}/share/model_frame.py ${PROJECT_BINARY_DIR}/share/rubato COPYONLY)
+install(FILES ${PROJECT_SOURCE_DIR}/share/model_frame.py DESTINATION share/rubato)

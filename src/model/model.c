@@ -1,0 +1,249 @@
+#include "model/model.h"
+
+#include "model/walk.h"
+
+#include <dwarf.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    FLOATING_ARGUMENTS = 8, /* in registers, on both architectures */
+    LARGEST_IN_REGISTERS = 16,
+};
+
+bool model_open(struct model *model, struct image *image, const char *function,
+                const given_list *given, struct error *error)
+{
+    model->code.image = image;
+    model->inputs = (struct inputs){image, given, &model->reasoning};
+    inputs_object(&model->inputs, "the program", (struct position){"?"});
+    inputs_object(&model->inputs, "the stack", (struct position){"?"});
+    if (!image_function(image, function, &model->entry, &model->function, error))
+        return false;
+    model->position = image_declaration(image, &model->function);
+    return true;
+}
+
+void model_close(struct model *model)
+{
+    code_free(&model->code);
+    source_free(&model->source);
+    inputs_free(&model->inputs);
+    free(model->reasoning.premises.items);
+    poly_forget();
+}
+
+static bool is_aggregate(Dwarf_Die *type)
+{
+    int tag = dwarf_tag(type);
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+           tag == DW_TAG_array_type;
+}
+
+/* Clang drops the unused arguments of a static function, and keeps its name. */
+static bool is_dropped(Dwarf_Die *function, Dwarf_Die *argument)
+{
+    Dwarf_Attribute attribute;
+    return !dwarf_hasattr(argument, DW_AT_location) &&
+           dwarf_hasattr(function, DW_AT_calling_convention) &&
+           !dwarf_attr_integrate(function, DW_AT_external, &attribute);
+}
+
+static void pass_arguments(struct model *model, struct walk *walk)
+{
+    const struct architecture *architecture = image_architecture(model->code.image);
+    struct value top = walk->state.slots[architecture->stack] = inputs_pointer(STACK_OBJECT);
+    unsigned integers = 0, floats = 0, stacked = architecture->pushed_by_call;
+    Dwarf_Die argument, type;
+    if (inputs_type(&model->function, &type) && dwarf_bytesize(&type) > LARGEST_IN_REGISTERS)
+        walk->state.slots[architecture == &ARM64 ? 8 : architecture->arguments[integers++]] =
+            inputs_pointer(inputs_object(&model->inputs, "the result", model->position));
+    for (int end = dwarf_child(&model->function, &argument); !end;
+         end = dwarf_siblingof(&argument, &argument)) {
+        if (dwarf_tag(&argument) != DW_TAG_formal_parameter || !inputs_type(&argument, &type))
+            continue;
+        const char *name = dwarf_diename(&argument) ? dwarf_diename(&argument) : "unnamed";
+        int size = dwarf_bytesize(&type) > 0 ? dwarf_bytesize(&type) : 8;
+        if (is_aggregate(&type) || size > 8 || is_dropped(&model->function, &argument)) {
+            walk_refuse(walk, model->entry,
+                        "argument %s is not passed as a number, a pointer or a reference; "
+                        "model a caller, or a function that it calls",
+                        name);
+        } else if (dwarf_tag(&type) == DW_TAG_base_type && !inputs_is_integer(&type)) {
+            stacked += ++floats > FLOATING_ARGUMENTS ? 8 : 0;
+        } else {
+            struct value value =
+                inputs_variable(&model->inputs, name, &argument, poly_constant(0), (unsigned)size);
+            value.size = size < 4 ? 4 : value.size;
+            if (integers < architecture->argument_count) {
+                walk->state.slots[architecture->arguments[integers++]] = value;
+                continue;
+            }
+            state_store(&walk->state, state_cell(poly_plus(top.number, stacked), 8, value));
+            stacked += 8;
+        }
+    }
+}
+
+static struct walk walk_once(struct model *model, uint64_t steps, struct error *error)
+{
+    struct walk walk = {&model->code,  &model->source, &model->inputs, &model->reasoning,
+                        model->caches, error,          .steps = steps, .last_call = model->entry};
+    model->reasoning.premises.count = 0;
+    model->reasoning.has_grown = false;
+    FOR_EACH (object, &model->inputs.objects)
+        object->is_overwritten = false;
+    pass_arguments(model, &walk);
+    walk_function(&walk, model->entry);
+    state_free(&walk.state);
+    return walk;
+}
+
+/* The range of each variable, from the premises that are about it alone. */
+static void find_ranges(const struct reasoning *reasoning, struct range *ranges)
+{
+    FOR_EACH (premise, &reasoning->premises)
+        for (unsigned i = 0; i < MOST_PARAMETERS; i++) {
+            if (premise->varying == poly_variable(i)) {
+                ranges[i].has_low = true;
+                ranges[i].low = -premise->constant;
+            } else if (premise->varying == poly_scale(poly_variable(i), -1, 1)) {
+                ranges[i].has_high = true;
+                ranges[i].high = premise->constant;
+            }
+        }
+}
+
+static bool is_implied(poly condition, const struct range *ranges)
+{
+    poly pinned = condition;
+    for (unsigned i = 0; i < MOST_PARAMETERS; i++) {
+        const struct range *range = &ranges[i];
+        if (range->has_high &&
+            (condition->count <= 2 || (range->has_low && range->low == range->high)) &&
+            (poly_sample(poly_coefficient(pinned, i, 1)) < 0 || range->low == range->high))
+            pinned = poly_substitute(
+                pinned, i,
+                poly_subtract(
+                    poly_constant(range->high),
+                    poly_scale(poly_variable(i), !range->has_low || range->low != range->high, 1)));
+        else if (range->has_low)
+            pinned = poly_substitute(pinned, i, poly_plus(poly_variable(i), range->low));
+        else if (poly_has(pinned, i))
+            return false;
+    }
+    for (size_t i = 0; pinned && i < pinned->count; i++)
+        if (pinned->terms[i].coefficient < 0)
+            return false;
+    return pinned;
+}
+
+static poly in_parameters(struct count *count, poly formula, bool matters)
+{
+    for (unsigned i = 0; i < MOST_PARAMETERS; i++) {
+        struct range *range = &count->ranges[i];
+        if (!poly_has(formula, i))
+            continue;
+        range->matters |= matters;
+        if (range->has_low && range->has_high && range->low == range->high)
+            formula = poly_substitute(formula, i, poly_constant(range->low));
+        formula = poly_substitute(
+            formula, i,
+            poly_scale(poly_plus(poly_variable(i), -range->remainder), 1, range->period));
+    }
+    return formula;
+}
+
+static bool conclude(struct model *model, struct count *count)
+{
+    bool fits = true;
+    struct range *ranges = count->ranges;
+    count->working_set = tally_footprint(&count->tally);
+    find_ranges(&model->reasoning, ranges);
+    for (size_t i = 0; i < model->inputs.parameters.count; i++) {
+        int64_t period = ranges[i].period = model->reasoning.periods[i];
+        ranges[i].remainder = (model->inputs.parameters.items[i].whole % period + period) % period;
+        ranges[i].matters = period > 1 || ranges[i].has_low || ranges[i].has_high;
+    }
+    FOR_EACH (premise, &model->reasoning.premises) {
+        poly condition = poly_plus(premise->varying, premise->constant);
+        if (!is_implied(condition, ranges) && (condition = in_parameters(count, condition, true)))
+            *ARRAY_ADD(&count->conditions) = poly_scale(condition, condition->denominator, 1);
+    }
+    FOR_EACH (entry, &count->tally.entries) {
+        entry->amount = in_parameters(count, entry_total(entry), entry->block || model->caches[0]);
+        entry->pending = 0;
+        fits &= entry->amount || !entry->block;
+    }
+    for (struct range *range = ranges; range < ranges + MOST_PARAMETERS; range++) {
+        range->low = range->low * range->period + range->remainder;
+        range->high = range->high * range->period + range->remainder;
+    }
+    return fits;
+}
+
+static bool check_means(const struct model *model, const struct count *count, struct error *error)
+{
+    FOR_EACH (parameter, &model->inputs.parameters) {
+        const struct range *range = &count->ranges[parameter - model->inputs.parameters.items];
+        if (parameter->meaning == MEANS_TRIPS && !isnan(parameter->fraction) && range->has_high &&
+            range->low == range->high)
+            return error_set(
+                error,
+                "%s:%u: so short a loop has no formula between whole numbers; give %s a whole one",
+                parameter->position.file, parameter->position.line, parameter->name);
+    }
+    return true;
+}
+
+bool model_count(struct model *model, struct count *count, struct error *error)
+{
+    *count = (struct count){0};
+    model->inputs.error.message[0] = '\0';
+    for (size_t i = 0; i < VARIABLES; i++)
+        model->reasoning.periods[i] = 1;
+    FOR_EACH (parameter, &model->inputs.parameters)
+        inputs_take_value(&model->inputs, parameter);
+    for (bool again = true; again;) {
+        tally_free(&count->tally);
+        struct walk walk = walk_once(model, count->steps, error);
+        count->tally = walk.tally;
+        count->steps = walk.steps;
+        if (model->inputs.error.message[0])
+            *error = model->inputs.error;
+        if (walk.halt == REFUSED || model->inputs.error.message[0])
+            return false;
+        again = !walk_goes_on(&walk);
+    }
+    if (!conclude(model, count))
+        return error_set(
+            error,
+            "%s:%u: the formulas are too large, with a power above %d or a coefficient "
+            "above 10^37; model a function further in",
+            model->position.file, model->position.line, HIGHEST_POWER);
+    return check_means(model, count, error);
+}
+
+bool count_holds(const struct count *count, const int64_t *values)
+{
+    for (unsigned i = 0; i < MOST_PARAMETERS; i++) {
+        const struct range *range = &count->ranges[i];
+        if (range->matters && ((values[i] - range->remainder) % range->period ||
+                               (range->has_low && values[i] < range->low) ||
+                               (range->has_high && values[i] > range->high)))
+            return false;
+    }
+    for (unsigned i = 0; i < MOST_PARAMETERS; i++)
+        poly_set_sample(i, values[i]);
+    FOR_EACH (condition, &count->conditions)
+        if (poly_sample(*condition) < 0)
+            return false;
+    return true;
+}
+
+void count_free(struct count *count)
+{
+    tally_free(&count->tally);
+    free(count->conditions.items);
+    *count = (struct count){0};
+}
