@@ -182,28 +182,10 @@ static bool conclude(struct model *model, struct count *count)
     return fits;
 }
 
-static bool check_means(const struct model *model, const struct count *count, struct error *error)
+static bool count_at_wholes(struct model *model, struct count *count, struct error *error)
 {
-    FOR_EACH (parameter, &model->inputs.parameters) {
-        const struct range *range = &count->ranges[parameter - model->inputs.parameters.items];
-        if (parameter->meaning == MEANS_TRIPS && !isnan(parameter->fraction) && range->has_high &&
-            range->low == range->high)
-            return error_set(
-                error,
-                "%s:%u: so short a loop has no formula between whole numbers; give %s a whole one",
-                parameter->position.file, parameter->position.line, parameter->name);
-    }
-    return true;
-}
-
-bool model_count(struct model *model, struct count *count, struct error *error)
-{
-    *count = (struct count){0};
-    model->inputs.error.message[0] = '\0';
     for (size_t i = 0; i < VARIABLES; i++)
         model->reasoning.periods[i] = 1;
-    FOR_EACH (parameter, &model->inputs.parameters)
-        inputs_take_value(&model->inputs, parameter);
     for (bool again = true; again;) {
         tally_free(&count->tally);
         struct walk walk = walk_once(model, count->steps, error);
@@ -215,13 +197,85 @@ bool model_count(struct model *model, struct count *count, struct error *error)
             return false;
         again = !walk_goes_on(&walk);
     }
-    if (!conclude(model, count))
-        return error_set(
-            error,
-            "%s:%u: the formulas are too large, with a power above %d or a coefficient "
-            "above 10^37; model a function further in",
-            model->position.file, model->position.line, HIGHEST_POWER);
-    return check_means(model, count, error);
+    return conclude(model, count) ||
+           error_set(error,
+                     "%s:%u: the formulas are too large, with a power above %d or a coefficient "
+                     "above 10^37; model a function further in",
+                     model->position.file, model->position.line, HIGHEST_POWER);
+}
+
+static void narrow(struct range *range, const struct range *other, int64_t value)
+{
+    range->matters |= other->matters;
+    range->period *=
+        other->period ? other->period / (int64_t)wide_gcd(range->period, other->period) : 1;
+    range->remainder = range->period ? (value % range->period + range->period) % range->period : 0;
+    if (other->has_low && (!range->has_low || other->low > range->low))
+        range->low = other->low;
+    if (other->has_high && (!range->has_high || other->high < range->high))
+        range->high = other->high;
+    range->has_low |= other->has_low;
+    range->has_high |= other->has_high;
+}
+
+/* Adds the count at a whole number of trips, weighted by how near the mean is to it. */
+static void blend(struct model *model, struct count *count, struct count *part, unsigned mean,
+                  poly weight)
+{
+    const struct parameter *parameters = model->inputs.parameters.items;
+    poly whole = poly_constant(parameters[mean].whole);
+    FOR_EACH (entry, &part->tally.entries)
+        entry->amount = poly_substitute(entry->amount, mean, whole);
+    FOR_EACH (condition, &part->conditions)
+        *ARRAY_ADD(&count->conditions) = poly_substitute(*condition, mean, whole);
+    for (size_t i = 0; i < model->inputs.parameters.count; i++) {
+        count->ranges[i].period += !count->ranges[i].period;
+        narrow(&count->ranges[i], &part->ranges[i], parameters[i].whole);
+    }
+    count->working_set = part->working_set;
+    count->steps += part->steps;
+    tally_add(&count->tally, &part->tally, weight);
+}
+
+/* A mean of 26.4 trips is counted as 26 in six of ten loops, and 27 in the others. */
+/* NOLINTNEXTLINE(misc-no-recursion): once for each mean */
+static bool count_from(struct model *model, unsigned mean, struct count *count, struct error *error)
+{
+    const typeof(model->inputs.parameters) *parameters = &model->inputs.parameters;
+    while (mean < parameters->count && (parameters->items[mean].meaning != MEANS_TRIPS ||
+                                        isnan(parameters->items[mean].fraction)))
+        mean++;
+    if (mean == parameters->count)
+        return count_at_wholes(model, count, error);
+    int64_t below = (int64_t)parameters->items[mean].fraction;
+    poly excess = poly_plus(poly_variable(mean), -below);
+    bool done = true;
+    for (int above = 0; done && above < 2; above++) {
+        struct count part = {0};
+        parameters->items[mean].whole = below + above;
+        done = count_from(model, mean + 1, &part, error);
+        blend(model, count, &part, mean, above ? excess : poly_subtract(poly_constant(1), excess));
+        count_free(&part);
+    }
+    count->ranges[mean] = (struct range){true, true, true, 1, 0, below, below + 1};
+    return done;
+}
+
+bool model_count(struct model *model, struct count *count, struct error *error)
+{
+    *count = (struct count){0};
+    model->inputs.error.message[0] = '\0';
+    FOR_EACH (parameter, &model->inputs.parameters)
+        inputs_take_value(&model->inputs, parameter);
+    /* Only a walk finds the parameters, and so which of them are means. */
+    if (!count_at_wholes(model, count, error))
+        return false;
+    FOR_EACH (parameter, &model->inputs.parameters)
+        if (parameter->meaning == MEANS_TRIPS && !isnan(parameter->fraction)) {
+            count_free(count);
+            return count_from(model, 0, count, error);
+        }
+    return true;
 }
 
 bool count_holds(const struct count *count, const int64_t *values)

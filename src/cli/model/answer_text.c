@@ -1,8 +1,14 @@
+#include "base/text.h"
 #include "cli/model/answer.h"
 #include "model/formula.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+
+enum {
+    NAME_WIDTH = 23
+};
 
 static const char *figure(struct answer *answer, double value)
 {
@@ -56,7 +62,7 @@ static void print_totals(struct answer *answer)
         if (quantity == FP_SCALAR)
             puts("\nInstructions by category");
         if (quantity < FP_SCALAR || !formula || formula->count)
-            printf("%-23s %18s   %s\n", QUANTITY_ROWS[quantity].words, amount(answer, formula),
+            printf("%-23s %19s   %s\n", QUANTITY_ROWS[quantity].words, amount(answer, formula),
                    spelt(answer, formula));
     }
     const char *domain = answer_keep(answer, formula_domain(model, &answer->count, false));
@@ -67,16 +73,23 @@ static void print_totals(struct answer *answer)
                           import->function, spelt(answer, import->runs)));
 }
 
+static const char *name_of(struct answer *answer, const struct part *part)
+{
+    return *part->position.file
+               ? words_format(&answer->words, "%s:%u %s", text_basename(part->position.file),
+                              part->position.line, part->function)
+               : words_format(&answer->words, "%s", part->function);
+}
+
 static void print_parts(struct answer *answer, const char *title, const part_list *parts)
 {
-    printf("\n%-34s %18s %18s %18s\n", title, "flops", "instructions", "bytes");
+    int width = NAME_WIDTH;
+    FOR_EACH (part, parts)
+        width = (int)fmax(width, (double)strlen(name_of(answer, part)));
+    printf("\n%-*s %19s %19s %19s\n", width, title, "flops", "instructions", "bytes");
     FOR_EACH (part, parts) {
         const poly *of = part->costs.of;
-        const char *name = *part->position.file
-                               ? words_format(&answer->words, "%s:%u %s", part->position.file,
-                                              part->position.line, part->function)
-                               : words_format(&answer->words, "%s", part->function);
-        printf("%-34s %18s %18s %18s\n", name, amount(answer, of[FLOPS]),
+        printf("%-*s %19s %19s %19s\n", width, name_of(answer, part), amount(answer, of[FLOPS]),
                amount(answer, of[INSTRUCTIONS]),
                amount(answer, poly_add(of[LOAD_BYTES], of[STORE_BYTES])));
     }
@@ -103,10 +116,10 @@ static void print_prediction(struct answer *answer)
 
 static void print_sweep(struct answer *answer)
 {
-    printf("\n%14s %18s %18s %12s%s\n", words_format(&answer->words, "%s", answer->swept), "flops",
+    printf("\n%14s %19s %19s %12s%s\n", words_format(&answer->words, "%s", answer->swept), "flops",
            "instructions", "working set", answer->ceilings ? "       time   limit" : "");
     FOR_EACH (point, &answer->sweep) {
-        printf("%14lld %18s %18s %12s", (long long)point->swept, figure(answer, point->of[FLOPS]),
+        printf("%14lld %19s %19s %12s", (long long)point->swept, figure(answer, point->of[FLOPS]),
                figure(answer, point->of[INSTRUCTIONS]),
                isnan(point->working_set) ? "unknown" : bytes(answer, point->working_set));
         if (answer->ceilings && !isnan(point->working_set))
