@@ -6,17 +6,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-const struct resource_row RESOURCE_ROWS[RESOURCES] = {{"flops", "floating-point rate"},
-                                                      {"divides", "divides"},
-                                                      {"latency", "latency of a sum"},
-                                                      {"integer", "integer rate"},
-                                                      {"loads", "load rate"},
-                                                      {"stores", "store rate"},
-                                                      {"branches", "one iteration a cycle"},
-                                                      {"l1", "L1 bandwidth"},
-                                                      {"l2", "L2 bandwidth"},
-                                                      {"l3", "L3 bandwidth"},
-                                                      {"memory", "memory bandwidth"}};
+const struct resource_name RESOURCE_NAMES[RESOURCES] = {{"flops", "floating-point rate"},
+                                                        {"divides", "divides"},
+                                                        {"latency", "latency of a sum"},
+                                                        {"integer", "integer rate"},
+                                                        {"loads", "load rate"},
+                                                        {"stores", "store rate"},
+                                                        {"branches", "one iteration a cycle"},
+                                                        {"l1", "L1 bandwidth"},
+                                                        {"l2", "L2 bandwidth"},
+                                                        {"l3", "L3 bandwidth"},
+                                                        {"memory", "memory bandwidth"}};
 
 /* Data that fills a cache to the brim does not stay in it. */
 static const double USABLE_SHARE = 0.9;

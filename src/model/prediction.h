@@ -16,9 +16,9 @@ enum resource {
     RESOURCES = FIRST_LEVEL_RESOURCE + LEVELS
 };
 
-extern const struct resource_row {
+extern const struct resource_name {
     const char *key, *words;
-} RESOURCE_ROWS[RESOURCES];
+} RESOURCE_NAMES[RESOURCES];
 
 struct prediction {
     double time_s;

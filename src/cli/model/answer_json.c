@@ -71,12 +71,12 @@ static json_t *prediction_json(const struct answer *answer, const struct point *
         return json_null();
     json_t *times = json_object(), *traffic = json_object();
     for (enum resource resource = 0; resource < RESOURCES; resource++)
-        EXTEND(times, {RESOURCE_ROWS[resource].key, precise(prediction->times_s[resource])});
+        EXTEND(times, {RESOURCE_NAMES[resource].key, precise(prediction->times_s[resource])});
     for (unsigned level = 0; level < LEVELS; level++)
         EXTEND(traffic, {LEVEL_NAMES[level], figure(prediction->traffic_bytes[level])});
     return OBJECT({"machine", text(answer->ceilings->name)},
                   {"time_s", precise(prediction->time_s)},
-                  {"limit", text(RESOURCE_ROWS[prediction->limit].key)},
+                  {"limit", text(RESOURCE_NAMES[prediction->limit].key)},
                   {"fits_in", text(LEVEL_NAMES[prediction->level])},
                   {"flops_per_s", precise(point->of[FLOPS] / prediction->time_s)},
                   {"times_s", times}, {"traffic_bytes", traffic});

@@ -102,14 +102,14 @@ static void print_prediction(struct answer *answer)
     printf("\n%s\n", words_format(&answer->words,
                                   "At least %s on one core of %s, limited by %s: %.3g Gflop/s.",
                                   duration(answer, prediction->time_s), answer->ceilings->name,
-                                  RESOURCE_ROWS[prediction->limit].words,
+                                  RESOURCE_NAMES[prediction->limit].words,
                                   point->of[FLOPS] / prediction->time_s / 1e9));
     for (enum resource resource = 0; resource < RESOURCES; resource++) {
         double time_s = prediction->times_s[resource];
         if (time_s != 0 && resource < FIRST_LEVEL_RESOURCE)
-            printf("  %-23s %s\n", RESOURCE_ROWS[resource].words, duration(answer, time_s));
+            printf("  %-23s %s\n", RESOURCE_NAMES[resource].words, duration(answer, time_s));
         else if (time_s != 0)
-            printf("  %-23s %s for %s\n", RESOURCE_ROWS[resource].words, duration(answer, time_s),
+            printf("  %-23s %s for %s\n", RESOURCE_NAMES[resource].words, duration(answer, time_s),
                    bytes(answer, prediction->traffic_bytes[resource - FIRST_LEVEL_RESOURCE]));
     }
 }
@@ -124,7 +124,7 @@ static void print_sweep(struct answer *answer)
                isnan(point->working_set) ? "unknown" : bytes(answer, point->working_set));
         if (answer->ceilings && !isnan(point->working_set))
             printf(" %10s   %s", duration(answer, point->prediction.time_s),
-                   RESOURCE_ROWS[point->prediction.limit].words);
+                   RESOURCE_NAMES[point->prediction.limit].words);
         putchar('\n');
     }
 }

@@ -45,7 +45,7 @@ bool answer_draw(struct answer *answer, const char *path, struct error *error)
         if (rate)
             series[count++] = (struct chart_series){
                 words_format(&answer->words, "%s, %.0f GB/s",
-                             RESOURCE_ROWS[FIRST_LEVEL_RESOURCE + level].words, rate / 1e9),
+                             RESOURCE_NAMES[FIRST_LEVEL_RESOURCE + level].words, rate / 1e9),
                 roofs[level], 3};
     }
     series[count++] = (struct chart_series){"predicted", dots.items, dots.count, CHART_DOTS};
