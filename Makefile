@@ -37,6 +37,18 @@ test-causes:
 	$(MAKE) all
 	$(PYTHON) -m pytest tests/system/machine_causes.py
 
+# Every kernel under every compiler, against valgrind and QEMU; see docs/model.md.
+.PHONY: test-model benchmark-model
+test-model:
+	scripts/install-packages build test
+	$(MAKE) all
+	$(PYTHON) -m pytest -rP tests/system/model_matrix.py
+
+benchmark-model:
+	scripts/install-packages build test
+	$(MAKE) all
+	$(PYTHON) benchmarks/prediction.py $(ARGS)
+
 # Runs the hardware-counter path in an emulated arm64 machine; see docs/counters.md.
 test-pmu:
 	scripts/install-packages build pmu
