@@ -228,7 +228,9 @@ def test_each_thread_has_its_counts_in_each_region_and_the_recording_keeps_them(
     assert faults == approx([PAGES, 2 * PAGES], rel=0.01)
     assert tables["nap"]["total"]["calls"] == 40
     assert values(tables["nap"]["total"])["context-switches"] >= 40
-    assert stat("-m", "kept")["tables"] == result["tables"]
+    again = stat("-m", "kept")
+    assert again["tables"] == result["tables"]
+    assert again["subject"] == result["subject"] == f"{pages} 2 {PAGES} 20"
 
 
 def test_a_librarys_own_counter_is_read_through_papi(build):
@@ -237,7 +239,29 @@ def test_a_librarys_own_counter_is_read_through_papi(build):
     events = "sde:::QUEUE::TASKS,sde:::QUEUE::TASK"
     result = stat("-m", "-g", events, "--", build("counts/defined.c", "-lsde"))
     assert total(result) == {"sde:::QUEUE::TASKS": 35, "sde:::QUEUE::TASK": None}
-    assert result["tables"][0]["total"]["events"]["sde:::QUEUE::TASK"]["missing"]
+    missing = result["tables"][0]["total"]["events"]["sde:::QUEUE::TASK"]["missing"]
+    assert "near matches: sde:::QUEUE::TASKS" in missing
+
+
+def test_likwids_markers_succeed_and_only_the_tables_are_printed(build):
+    if not Path("/usr/include/likwid-marker.h").exists():
+        pytest.skip("likwid is not installed: run `make deps`")
+    result = rubato("stat", "-m", "--record", "kept", "--", build("zones/likwid.c", "-llikwid"))
+    assert result.stdout == "0\n0\n"
+    assert "triad" in result.stderr and "Calls this brief mislead" in result.stderr
+    messages = [line for line in result.stderr.splitlines() if line.startswith("rubato:")]
+    assert messages == ["rubato: the recording is kept"]
+
+
+def test_the_counts_of_a_killed_program_are_said_to_stop_early():
+    script = """import ctypes, glob, os, time
+ctypes.CDLL(None).rubato_mark_region(1, b"fatal", ctypes.c_size_t(5))
+while not any(b"fatal" in open(path, "rb").read() for path in glob.glob("kept/*")):
+    time.sleep(0.05)
+os.kill(os.getpid(), 9)"""
+    Path("script.py").write_text(script)
+    result = rubato("stat", "-m", "--record", "kept", "--", "python3", "script.py", status=-9)
+    assert "fatal" in result.stderr and "the counts stop early" in result.stderr
 
 
 def test_a_users_group_stays_text_in_a_table_and_in_csv(pages):

@@ -27,16 +27,11 @@ static void plan_words(struct launch_plan *plan, const char *directory)
 {
     const struct request *request = plan->request;
     const char *run[] = {plan->rubato, "run", "-o", directory, "--"};
-    char *skip = memory_format("0x%s", request->manner.skip ? request->manner.skip : "0");
-    const char *pin[] = {plan->rubato, "pin", "-c", request->expression, "-s", skip, "--"};
     for (size_t i = 0; i < COUNT_OF(run); i++)
         add_word(plan, run[i]);
-    for (size_t i = 0; request->pins && i < COUNT_OF(pin); i++)
-        add_word(plan, pin[i]);
     for (char **word = request->words; *word; word++)
         add_word(plan, *word);
     add_word(plan, NULL);
-    free(skip);
 }
 
 /* Those of all groups, each once. The caller frees it. */
@@ -68,8 +63,9 @@ static int become_run(void *context)
     setenv(COUNT_VARIABLE, plan->request->marked ? "task-clock" : events, true);
     if (plan->request->marked)
         setenv(REGION_EVENTS_VARIABLE, events, true);
+    setenv(STAT_VARIABLE, "1", true);
     free(list);
-    return program_execute(plan->rubato, plan->words.items);
+    return request_execute(plan->request, plan->rubato, plan->words.items);
 }
 
 static int record(const struct request *request, const char *directory, bool *ran)
@@ -94,8 +90,7 @@ static char *subject_of(const struct recorded *recorded)
         memory_zeroed(study->launch.count + study->command.count + 1, sizeof *words);
     for (size_t i = 0; i < (study->command.count ? study->command.count : study->launch.count); i++)
         words[i] = (study->command.count ? study->command.items : study->launch.items)[i];
-    char *command =
-        request_command_line(recorded->request->pins ? recorded->request->words : (char **)words);
+    char *command = request_command_line((char **)words);
     size_t counted = recorded->processes.count;
     size_t size = counted && recorded->processes.items->tables.rank.count
                       ? recorded->processes.items->tables.rank.items->size
@@ -132,6 +127,8 @@ static bool answer(const struct request *request, const char *directory)
         outcome.subject = subject;
         outcome.wall_s = recorded.study->wall_s;
         request_answer(request, &outcome);
+        if (recorded.study->unfinished.count)
+            command_message("the counts stop early: a process was killed, or still runs");
         free(subject);
     } else {
         command_message("%s", error.message);
@@ -153,8 +150,8 @@ int inside_count(struct request *request, bool *ran)
     }
     bool is_anothers = recording_is_at(directory); /* `run` will refuse it */
     int status = record(request, directory, ran);
-    if (!is_anothers && recording_is_at(directory))
-        answer(request, directory);
+    if (!is_anothers && recording_is_at(directory) && answer(request, directory))
+        command_message("the recording is %s", directory);
     free(directory);
     return status;
 }

@@ -32,12 +32,7 @@ struct live {
 static int become_program(void *context)
 {
     const struct live *live = context;
-    const struct request *request = live->request;
-    if (!request->pins)
-        return program_execute(live->path, request->words);
-    struct placement placement = {request->topology, &request->cpus, &request->cpus,
-                                  &request->manner};
-    _exit(pinned_execute(&placement, request->words));
+    return request_execute(live->request, live->path, live->request->words);
 }
 
 static bool open_meter(int child, void *context)

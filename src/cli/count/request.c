@@ -1,8 +1,10 @@
 #include "cli/count/request.h"
 
 #include "base/memory.h"
+#include "cli/launch/program.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* In one write, so that the tables of ranks that each run `rubato stat` do not mix. */
 void request_answer(const struct request *request, const struct outcome *outcome)
@@ -26,6 +28,15 @@ void request_answer(const struct request *request, const struct outcome *outcome
     fclose(out);
     fwrite(text, 1, size, request->out);
     free(text);
+}
+
+int request_execute(const struct request *request, const char *path, char **words)
+{
+    if (!request->pins)
+        return program_execute(path, words);
+    struct placement placement = {request->topology, &request->cpus, &request->cpus,
+                                  &request->manner};
+    _exit(pinned_execute(&placement, words));
 }
 
 char *request_command_line(char **words)

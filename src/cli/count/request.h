@@ -39,5 +39,8 @@ void request_answer(const struct request *request, const struct outcome *outcome
 int live_count(struct request *request, bool *ran);   /* from outside, on this host */
 int inside_count(struct request *request, bool *ran); /* through a recording */
 
+/* In a child: becomes the program, pinned if that was asked for. Returns as `program_execute`. */
+int request_execute(const struct request *request, const char *path, char **words);
+
 /* The words as one line. The caller frees it. */
 char *request_command_line(char **words);

@@ -174,6 +174,16 @@ static void print_notes(const struct sheet *sheet, const struct tally *tally)
     }
 }
 
+/* The readings lie outside a pass's time, and take a few microseconds. */
+static bool has_brief_passes(const struct tally *tally)
+{
+    static const double BRIEF_S = 50e-6;
+    double time_s = 0;
+    FOR_EACH (column, &tally->columns)
+        time_s += column->time_s;
+    return tally->region && time_s < BRIEF_S * (double)tally->total.calls;
+}
+
 static void print_marks(const struct sheet *sheet, const struct tally *tally)
 {
     double least = 1;
@@ -185,7 +195,7 @@ static void print_marks(const struct sheet *sheet, const struct tally *tally)
         FOR_EACH (column, &tally->columns)
             is_shared |= column->events[i].elsewhere && !cell->missing;
     }
-    if (has_notes || is_shared || least < 1)
+    if (has_notes || is_shared || least < 1 || has_brief_passes(tally))
         fputc('\n', sheet->out);
     print_notes(sheet, tally);
     if (least < 1)
@@ -193,6 +203,10 @@ static void print_marks(const struct sheet *sheet, const struct tally *tally)
                 words_percent(sheet->words, least));
     if (is_shared)
         fputs("  The events of a socket or a host are in its first column.\n", sheet->out);
+    if (has_brief_passes(tally))
+        fputs(
+            "  Calls this brief mislead: the counts include reading them, and the time does not.\n",
+            sheet->out);
 }
 
 static void print_tally(const struct sheet *sheet, const struct tally *tally)

@@ -1,4 +1,5 @@
 /* The taps through which programs mark regions: Rubato's own, and LIKWID's marker API. */
+#include "machine/variables.h"
 #include "recorder/next.h"
 #include "recorder/region.h"
 #include "recorder/tap.h"
@@ -31,20 +32,46 @@ static int no_likwid(const char *tag)
     return 0;
 }
 
-static int forward(struct next *next, const char *tag)
+/* Outside likwid-perfctr, which sets that variable, LIKWID would only complain and fail. */
+static bool stands_in_for_likwid(void)
+{
+    return variable_is_on(STAT_VARIABLE) && variable_text(REGION_EVENTS_VARIABLE) &&
+           !getenv("LIKWID_FILEPATH");
+}
+
+static void *likwids(struct next *next)
 {
     void *function = PEEK(next->function);
     if (!function) {
-        function = next_definition(next->name, NULL);
+        function = stands_in_for_likwid() ? NULL : next_definition(next->name, NULL);
         POST(next->function, function = function ? function : (void *)no_likwid);
     }
-    return ((int (*)(const char *))function)(tag);
+    return function;
+}
+
+static int forward(struct next *next, const char *tag)
+{
+    return ((int (*)(const char *))likwids(next))(tag);
+}
+
+TAP void likwid_markerInit(void);
+void likwid_markerInit(void)
+{
+    static struct next next = {"likwid_markerInit"};
+    void *function = likwids(&next);
+    if (function != (void *)no_likwid)
+        ((void (*)(void))function)();
 }
 
 #define LIKWID_TAP(symbol)                        \
     static struct next next_##symbol = {#symbol}; \
     TAP int symbol(const char *tag);              \
     int symbol(const char *tag)
+
+LIKWID_TAP(likwid_markerRegisterRegion)
+{
+    return forward(&next_likwid_markerRegisterRegion, tag);
+}
 
 LIKWID_TAP(likwid_markerStartRegion)
 {
