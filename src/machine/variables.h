@@ -24,6 +24,10 @@
 #define CHOSEN_VARIABLE "RUBATO_CHOSEN"     /* its command's process: "PID IDENTITY" */
 #define FINISHES_VARIABLE "RUBATO_FINISHES" /* so the recorder need not */
 
+/* Set by `rubato stat`, which prints its tables for the verdict and stands in for likwid-perfctr.
+ */
+#define STAT_VARIABLE "RUBATO_STAT"
+
 /* Null if the variable is unset or empty, or if `name` is null. */
 static inline const char *variable_text(const char *name)
 {

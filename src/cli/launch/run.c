@@ -114,10 +114,11 @@ static int become_program(void *argument)
 
 static int become_finisher(void *directory)
 {
-    static char rubato[] = "rubato", finish[] = "finish";
+    static char rubato[] = "rubato", finish[] = "finish", quiet[] = "--quiet";
+    char *words[] = {rubato, finish, directory, variable_is_on(STAT_VARIABLE) ? quiet : NULL, NULL};
     unsetenv("LD_PRELOAD");
     setenv(OFF_VARIABLE, "1", true);
-    return program_execute(command_part(READER_PART), (char *[]){rubato, finish, directory, NULL});
+    return program_execute(command_part(READER_PART), words);
 }
 
 static void finish(const struct output *output)
