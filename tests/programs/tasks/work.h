@@ -1,6 +1,7 @@
 /* Work of a known length: it takes so much of the thread's time on the CPU, on any machine. */
 #pragma once
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -19,6 +20,8 @@ static inline void work(double units)
     double end = cpu_time_s() + units * (unit_s ? strtod(unit_s, NULL) : 5e-4);
     while (cpu_time_s() < end)
         continue;
+    if (cpu_time_s() > end + 5e-4) /* a hypervisor's pause can pass for time on the CPU */
+        fputs("stalled\n", stderr);
 }
 
 struct graph {
