@@ -13,7 +13,12 @@ from paired import Estimate, estimate, interleave
 from tools import RECORDING, execute, scratch
 from workloads import ROOT, RUBATO, installed
 
-WAYS: dict[str, list[str] | None] = {"bare": None, "perf alone": ["--no-bpf"], "with eBPF": []}
+WAYS: dict[str, list[str] | None] = {
+    "bare": None,
+    "without --blocked": [],
+    "perf alone": ["--blocked", "--no-bpf"],
+    "eBPF allowed": ["--blocked"],
+}
 
 
 def write_text(path: Path, megabytes: int) -> None:
@@ -28,7 +33,7 @@ def command_for(program: str, folder: Path) -> list[str]:
         source = str(ROOT / "tests/programs/blocked/planted.c")
         execute([installed("gcc"), "-O1", "-D_GNU_SOURCE", source, "-o", "planted"], folder)
         return ["taskset", "-c", "0", "./planted", "switches", "25000", "25000"]
-    write_text(folder / "text", 20 if program == "pigz" else 4)
+    write_text(folder / "text", 60 if program == "pigz" else 10)
     options = ["-p2"] if program == "pigz" else ["-T2", "--block-size=256KiB"]
     return [installed(program), *options, "-kf", "text"]
 
@@ -45,18 +50,16 @@ def measure(program: str, repetitions: int, folder: Path) -> None:
 
     def trial(way: str) -> dict[str, float]:
         options = WAYS[way]
-        run = (
-            [] if options is None else [RUBATO, "run", "--blocked", *options, "-o", RECORDING, "--"]
-        )
+        run = [] if options is None else [RUBATO, "run", *options, "-o", RECORDING, "--"]
         start = time.perf_counter()
         wall_s, user_s, system_s = map(float, execute([*run, *timed], folder).split())
         result = {"wall": wall_s, "cpu": user_s + system_s}
         result["around"] = time.perf_counter() - start - wall_s
-        if run:
+        if options:
             result |= json.loads(execute([RUBATO, "blocked", RECORDING, "--json"], folder))[
                 "observer"
             ]
-            shutil.rmtree(folder / RECORDING)
+        shutil.rmtree(folder / RECORDING, ignore_errors=True)
         return result
 
     results = interleave(list(WAYS), repetitions, trial)
@@ -68,12 +71,14 @@ def measure(program: str, repetitions: int, folder: Path) -> None:
     for way in list(WAYS)[1:]:
         usual = {key: statistics.median(column(way, key)) for key in results[way][0]}
         wall, cpu = (percent_more(column(way, key), column("bare", key)) for key in ("wall", "cpu"))
-        print(
-            f"  {'with eBPF' if usual['bpf'] else 'perf alone'}: wall {wall:+.1f}%,"
-            f" CPU {cpu:+.1f}% of {usual['cpu']:.2f} s, {1e3 * usual['around']:.0f} ms before and"
-            f" after; observer {1e3 * usual['cpu_s']:.0f} ms of CPU, {usual['bytes'] / 1e6:.0f} MB;"
-            f" {usual['switches']:,.0f} switches, {max(column(way, 'dropped'))} dropped"
-        )
+        print(f"  {way}: wall {wall:+.1f}%, CPU {cpu:+.1f}% of {usual['cpu']:.2f} s,", end="")
+        print(f" {1e3 * usual['around']:.0f} ms before and after")
+        if "bpf" in usual:
+            print(
+                f"    observer {'with' if usual['bpf'] else 'without'} eBPF:"
+                f" {1e3 * usual['cpu_s']:.0f} ms of CPU, {usual['bytes'] / 1e6:.0f} MB,"
+                f" {usual['switches']:,.0f} switches, {max(column(way, 'dropped'))} dropped"
+            )
 
 
 def main() -> None:
