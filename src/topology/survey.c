@@ -194,11 +194,11 @@ static bool find_allowed(hwloc_topology_t hwloc, const struct topology_request *
         hwloc_get_cpubind(hwloc, limit, HWLOC_CPUBIND_THREAD) == 0)
         hwloc_bitmap_and(allowed, allowed, limit);
     hwloc_bitmap_free(limit);
-    cpu_set_t listed;
-    if (request->cpuset && !cpu_list_parse(request->cpuset, &listed))
+    cpu_set_t listed[MOST_CPUS / CPU_SETSIZE];
+    if (request->cpuset && !cpu_list_parse_sized(request->cpuset, sizeof listed, listed))
         return error_set(error, "`%.200s` is no list of CPUs, such as 0-3,8", request->cpuset);
     for (unsigned cpu = 0; request->cpuset && cpu <= (unsigned)last; cpu++)
-        if (!CPU_ISSET(cpu, &listed))
+        if (!CPU_ISSET_S(cpu, sizeof listed, listed))
             hwloc_bitmap_clr(allowed, cpu);
     return hwloc_bitmap_intersects(allowed, hwloc_topology_get_topology_cpuset(hwloc)) ||
            error_set(error, "the cpuset leaves no CPU of the machine");

@@ -75,6 +75,11 @@ def test_memory_without_cpus_comes_last_and_dies_are_domains():
     assert rubato("pin", "--input", machine, "-c", "M:scatter:3", "-p").stdout == "0,4,1\n"
 
 
+def test_a_cpuset_may_name_cpus_beyond_a_thousand():
+    machine = ["--input", "package:4 core:300 pu:1", "--cpuset", "1023-1025"]
+    assert rubato("pin", *machine, "-c", "N", "-p").stdout == "1023,1024,1025\n"
+
+
 def test_the_drawing_puts_cores_under_what_they_share():
     machine = "package:1 [numa(memory=8GiB)] l3:2(size=8MiB) l2:2(size=1MiB) core:1 pu:2"
     assert rubato("topology", "--draw", "--input", machine, "--cpuset", "0-6").stdout == (
