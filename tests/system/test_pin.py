@@ -33,6 +33,10 @@ def test_the_cpus_of_joined_threads_are_given_out_again(threads):
     assert pinned(BACKWARDS, threads, 3, 1) == [ONLY_B, ONLY_A, ONLY_A, ONLY_A]
 
 
+def test_threads_of_c11_are_pinned_and_keep_their_results(build):
+    assert pinned(BACKWARDS, build("placed/standard.c"), status=30) == [ONLY_B, ONLY_A, ONLY_A]
+
+
 def test_a_skipped_thread_takes_no_place(threads):
     found = pinned(BACKWARDS, threads, 1, 6, options=["-s", "0x11"])
     assert found == [ONLY_B, BOTH, ONLY_A, ONLY_B, ONLY_A, BOTH, ONLY_B]

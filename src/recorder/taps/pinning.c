@@ -21,6 +21,9 @@
 #include <sched.h>
 #include <sys/auxv.h>
 #include <unistd.h>
+#if __GLIBC_PREREQ(2, 28)
+#include <threads.h>
+#endif
 
 typedef struct {
     cpu_set_t parts[MOST_CPUS / CPU_SETSIZE];
@@ -40,7 +43,10 @@ struct seat {
     bool is_pooled, is_latecomer;
     bool is_placed, has_ended;
     pthread_t thread; /* once it is placed */
-    void *(*routine)(void *);
+    union {
+        void *(*routine)(void *);
+        int (*c11_routine)(void *);
+    };
     void *argument;
 };
 
@@ -250,47 +256,64 @@ static void seat_thread(struct seat *seat, const pthread_t *thread)
     move(*thread, seat->place);
 }
 
-static void *start_seated(void *context)
+static struct seat *sit_down(struct seat *seat)
 {
-    struct seat *seat = context;
     lock();
     seat_thread(seat, &(pthread_t){pthread_self()});
     unlock();
     pthread_setspecific(pinning.seat_key, seat);
+    return seat;
+}
+
+static void *start_seated(void *context)
+{
+    const struct seat *seat = sit_down(context);
     return seat->routine(seat->argument);
+}
+
+/* For a thread that the code at `caller` makes to run `purpose`. Null if there is no memory. */
+static struct seat *reserve_seat(struct seat wanted, uintptr_t caller, uintptr_t purpose,
+                                 bool has_attributes)
+{
+    int error = errno;
+    const struct seat *creator = pthread_getspecific(pinning.seat_key);
+    enum runtime runtime = runtime_at(purpose);
+    /* LLVM makes its workers with attributes, and the leader of its hidden helpers without. */
+    wanted.is_service = (creator && creator->is_service) || runtime == RUNTIME_SERVICE ||
+                        runtime_at(caller) == RUNTIME_SERVICE ||
+                        (runtime == RUNTIME_LLVM_OPENMP && !has_attributes);
+    wanted.is_pooled = runtime != RUNTIME_NONE;
+    struct seat *seat = take_seat(wanted);
+    errno = error;
+    return seat;
+}
+
+/* The creator is done with the seat. `thread` is null if it could not be made. */
+static void hand_over(struct seat *seat, const pthread_t *thread)
+{
+    int error = errno;
+    lock();
+    if (thread)
+        seat_thread(seat, thread);
+    else if (seat->place)
+        seat->place->threads--;
+    seat->users = thread ? seat->users - 1 : 0;
+    unlock();
+    errno = error;
 }
 
 int pinning_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument, uintptr_t caller, void *(*purpose)(void *))
 {
     typeof(&pthread_create) create = NEXT_IN_LIBC(pthread_create);
-    if (!is_on())
-        return create(thread, attributes, routine, argument);
-    int error = errno;
-    const struct seat *creator = pthread_getspecific(pinning.seat_key);
-    enum runtime runtime = runtime_at((uintptr_t)purpose);
-    /* LLVM makes its workers with attributes, and the leader of its hidden helpers without. */
-    bool is_service = (creator && creator->is_service) || runtime == RUNTIME_SERVICE ||
-                      runtime_at(caller) == RUNTIME_SERVICE ||
-                      (runtime == RUNTIME_LLVM_OPENMP && !attributes);
-    struct seat *seat = take_seat((struct seat){.is_service = is_service,
-                                                .is_pooled = runtime != RUNTIME_NONE,
-                                                .routine = routine,
-                                                .argument = argument});
-    errno = error;
+    struct seat *seat = NULL;
+    if (is_on())
+        seat = reserve_seat((struct seat){.routine = routine, .argument = argument}, caller,
+                            (uintptr_t)purpose, attributes);
     if (!seat)
         return create(thread, attributes, routine, argument);
-
     int result = create(thread, attributes, start_seated, seat);
-    error = errno;
-    lock();
-    if (result == 0)
-        seat_thread(seat, thread);
-    else if (seat->place)
-        seat->place->threads--;
-    seat->users = result == 0 ? seat->users - 1 : 0;
-    unlock();
-    errno = error;
+    hand_over(seat, result == 0 ? thread : NULL);
     return result;
 }
 
@@ -300,6 +323,36 @@ bool pinning_note_join(void)
         POST(pinning.joins, true);
     return true;
 }
+
+#if __GLIBC_PREREQ(2, 28)
+static int start_seated_c11(void *context)
+{
+    const struct seat *seat = sit_down(context);
+    return seat->c11_routine(seat->argument);
+}
+
+/* libc's passes pthread_create by. Another library's goes through it, and has other results. */
+TAP int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+{
+    struct next *next = NEXT_ENTRY("thrd_create", NULL);
+    typeof(&thrd_create) create = next_function(next);
+    struct seat *seat = NULL;
+    if (is_on() && PEEK(next->is_libc))
+        seat = reserve_seat((struct seat){.c11_routine = func, .argument = arg}, RETURN_ADDRESS,
+                            (uintptr_t)func, false);
+    if (!seat)
+        return create(thr, func, arg);
+    int result = create(thr, start_seated_c11, seat);
+    hand_over(seat, result == thrd_success ? thr : NULL);
+    return result;
+}
+
+TAP int thrd_join(thrd_t thr, int *res)
+{
+    pinning_note_join();
+    return NEXT_IN_LIBC(thrd_join)(thr, res);
+}
+#endif
 
 /*
  * A runtime that counts the CPUs of a pinned thread would find one, and make no workers, so it is
