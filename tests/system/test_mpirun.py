@@ -116,6 +116,11 @@ def test_a_fault_is_named_before_anything_starts(options, words):
     assert not os.listdir()
 
 
+def test_a_colon_does_not_start_a_second_unpinned_program():
+    result = on_two_cpus("mpirun", "-np", 1, "--", "true", ":", "touch", "ran", status=2)
+    assert "`:`" in result.stderr and not os.listdir()
+
+
 def test_a_host_that_cannot_take_its_ranks_says_so(slurm):
     job = [RUBATO, "mpirun", "--mpi", "slurm", "-np", 1, "--pin", "S99:0", "--", "touch", "ran"]
     assert "on node1: `S99:0`, at `S99`" in run(slurm.inside(*job), status=2).stderr

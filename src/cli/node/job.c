@@ -134,8 +134,7 @@ static const struct argp PARSER = {
     OPTIONS, parse_option, "-- COMMAND [ARGUMENT...]",
     "Starts an MPI job with each thread of each rank on a CPU of its own, in the same way under "
     "Open MPI, MPICH and Slurm. -np, -pin, -nperdomain and -hostfile need only one dash. Exits as "
-    "the launcher "
-    "did.\v"
+    "the launcher did.\v"
     "Examples:\n"
     "  rubato mpirun -np 8 -t 4 -- ./app\n"
     "  rubato mpirun --nperdomain M:1:8 --record -- ./app\n"

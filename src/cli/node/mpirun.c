@@ -7,6 +7,7 @@
 #include "views/json_values.h"
 
 #include <errno.h>
+#include <string.h>
 #include <wordexp.h>
 
 struct plan {
@@ -165,10 +166,20 @@ static int carry_out(const struct job *job, struct plan *plan)
     return EXIT_SUCCESS;
 }
 
+/* Every launcher would split the command there, and start the rest unpinned. */
+static bool check_words(char **words, struct error *error)
+{
+    for (; *words; words++)
+        if (strcmp(*words, ":") == 0)
+            return error_set(error, "the launcher would take `:` for the start of another program; "
+                                    "run a script that passes it on, or picks a program by rank");
+    return true;
+}
+
 static int launch(struct job *job, const char *program, struct plan *plan)
 {
     struct error error;
-    if (!layout_check_form(&job->layout, &error) ||
+    if (!check_words(job->words, &error) || !layout_check_form(&job->layout, &error) ||
         !hosts_find(job->host_list, job->host_file, &plan->hosts, &error))
         return options_refuse(&error);
     bool is_elsewhere = plan->hosts.are_elsewhere;
