@@ -34,6 +34,10 @@ static struct helper {
     bool must_stop, roused;
 } helper;
 
+/* The child of a fork keeps these. */
+static const cpu_set_t *own_cpus;
+static size_t own_cpus_bytes;
+
 /* Sleeps while `*word` is `value`, until the monotonic `deadline`. */
 static void await(uint32_t *word, uint32_t value, nanoseconds deadline)
 {
@@ -127,8 +131,18 @@ void helper_start(void)
     PUBLISH(helper.must_stop, false);
     bool started = NEXT_IN_LIBC(pthread_create)(&helper.thread, NULL, serve, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started && own_cpus)
+        pthread_setaffinity_np(helper.thread, own_cpus_bytes, own_cpus);
     PUBLISH(helper.state, started ? RUNNING : ABSENT);
     errno = error;
+}
+
+void helper_keep_to(size_t bytes, const cpu_set_t *cpus)
+{
+    own_cpus = cpus;
+    own_cpus_bytes = bytes;
+    if (helper_runs())
+        pthread_setaffinity_np(helper.thread, bytes, cpus);
 }
 
 bool helper_stop(void)

@@ -6,8 +6,13 @@
 
 #include "format/tables.h"
 
+#include <sched.h>
+
 /* Does nothing if it runs already, or cannot be started. */
 void helper_start(void);
+
+/* Keeps it on `cpus`, which must last. Called before the program has a second thread. */
+void helper_keep_to(size_t bytes, const cpu_set_t *cpus);
 
 /* Returns whether it ran. It is gone from the process when this returns. */
 bool helper_stop(void);

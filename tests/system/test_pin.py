@@ -1,6 +1,7 @@
 """`rubato pin` on real threads. The witness is each thread's entry in /proc."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,22 @@ def test_pinning_and_recording_nest_either_way(threads, outer):
     calls = {call["function"]: call["count"] for call in report("both.rubato")["calls"]}
     assert calls["pthread_join"] == 2
     assert os.listdir() == ["both.rubato"]
+
+
+EVERY_THREADS_CPUS = """
+import os, threading
+def tell():
+    tasks = os.listdir("/proc/self/task")
+    print(*sorted(cpu for task in tasks for cpu in os.sched_getaffinity(int(task))))
+thread = threading.Thread(target=tell)
+thread.start()
+thread.join()
+"""
+
+
+def test_the_recorders_own_thread_keeps_off_the_workers_cpu():
+    pin = [RUBATO, "pin", "-c", B, "--", sys.executable, "-c", EVERY_THREADS_CPUS]
+    assert on_two_cpus("run", "-o", "own.rubato", "--", *pin).stdout == f"{A} {B} {B}\n"
 
 
 def test_the_first_cores_and_a_process_map(threads):

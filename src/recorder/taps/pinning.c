@@ -15,6 +15,7 @@
 #include "machine/pin_variables.h"
 #include "machine/variables.h"
 #include "recorder/arena.h"
+#include "recorder/helper.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -174,6 +175,7 @@ static void read_orders(void)
     pinning.skip = arena_copy_text(skip ? skip : "");
     pinning.places[0].threads = 1;
     move(pthread_self(), &pinning.places[0]);
+    helper_keep_to(sizeof pinning.helpers, pinning.helpers.parts);
     pinning.is_on = true;
 }
 
