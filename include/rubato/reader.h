@@ -64,6 +64,7 @@ struct rubato_site {
     double time_s;
     bool is_call;   /* and not the edge of a thread, or the mark of a region or function `call` */
     bool has_bytes; /* or else they are not known */
+    bool is_start, is_end; /* which mark it is, if any */
 };
 
 struct rubato_finding {

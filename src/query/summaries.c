@@ -78,7 +78,8 @@ const struct table ranks_table = {"ranks", "Each rank", RANK_COLUMNS, .fill = fi
         "time_s", COLUMN_REAL, "in them"                      \
     }
 
-static const struct column CALL_COLUMNS[] = {CALL_COLUMN, SUM_COLUMNS, {0}};
+static const struct column CALL_COLUMNS[] = {
+    {"call", COLUMN_TEXT, "the function called, by its C name"}, SUM_COLUMNS, {0}};
 
 static void fill_calls(struct relation *relation, struct rows *rows)
 {
@@ -86,7 +87,7 @@ static void fill_calls(struct relation *relation, struct rows *rows)
     struct index names = {0};
     struct call_total *calls = memory_zeroed(study->sites.count, sizeof *calls);
     FOR_EACH (site, &study->sites) {
-        if (site->kind == CALL_NONE || !site->count)
+        if (site->kind == CALL_NONE || call_is_zone(site->kind) || !site->count)
             continue;
         struct call_total *call = &calls[index_add(&names, (uintptr_t)site->call)];
         *call = (struct call_total){site->call,
@@ -136,17 +137,17 @@ static void fill_sites(struct relation *relation, struct rows *rows)
     const struct study *study = relation->subject->study;
     FOR_EACH (site, &study->sites) {
         const struct location *location = &site->location;
-        char *place = place_of(site);
-        ROWS_ADD(rows, (double)(site - study->sites.items),
-                 cell_text(relation, site->kind == CALL_NONE ? NULL : site->call),
-                 cell_text(relation, place), cell_text(relation, location->function),
-                 cell_text(relation, location->file),
-                 cell_if(location->line, (double)location->line),
-                 cell_text(relation, location->module),
-                 cell_if(location->module && location->address, (double)location->address),
-                 (double)site->count, cell_bytes(study, site->kind, site->bytes, site->unsized),
-                 cell_rounded(site->time_s));
+        char *place = place_of(site), *call = site_call(site);
+        ROWS_ADD(
+            rows, (double)(site - study->sites.items),
+            cell_text(relation, site->kind == CALL_NONE ? NULL : call), cell_text(relation, place),
+            cell_text(relation, location->function), cell_text(relation, location->file),
+            cell_if(location->line, (double)location->line), cell_text(relation, location->module),
+            cell_if(location->module && location->address, (double)location->address),
+            (double)site->count, cell_bytes(study, site->kind, site->bytes, site->unsized),
+            cell_rounded(site->time_s));
         free(place);
+        free(call);
     }
 }
 

@@ -34,15 +34,25 @@ unsigned table_needs(const struct table *table, column_set columns)
     return needs;
 }
 
+char *site_call(const struct site *site)
+{
+    const char *mark = site->kind == CALL_ZONE_ENTRY  ? "start of "
+                       : site->kind == CALL_ZONE_EXIT ? "end of "
+                                                      : "";
+    return memory_format("%s%s", mark, site->call);
+}
+
 void relation_open(struct relation *relation)
 {
     if (relation->calls)
         return;
     const struct study *study = relation->subject->study;
     relation->calls = memory_zeroed(study->sites.count, sizeof *relation->calls);
-    for (size_t site = 0; site < study->sites.count; site++)
-        relation->calls[site] =
-            dictionary_add(&relation->dictionary, study->sites.items[site].call);
+    for (size_t site = 0; site < study->sites.count; site++) {
+        char *call = site_call(&study->sites.items[site]);
+        relation->calls[site] = dictionary_add(&relation->dictionary, call);
+        free(call);
+    }
     if (relation->table->list_texts)
         relation->table->list_texts(relation);
 }

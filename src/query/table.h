@@ -42,9 +42,9 @@ const char *column_type_name(enum column_type type);
     {                                                       \
         "thread", COLUMN_INTEGER, "within its rank, from 0" \
     }
-#define CALL_COLUMN                                               \
-    {                                                             \
-        "call", COLUMN_TEXT, "the function called, by its C name" \
+#define CALL_COLUMN                                                                       \
+    {                                                                                     \
+        "call", COLUMN_TEXT, "its C name; or a mark, as 'start of NAME' or 'end of NAME'" \
     }
 #define SITE_COLUMN                                                \
     {                                                              \
@@ -151,3 +151,6 @@ void table_scan_begin(struct table_scan *scan, const char *stage);
 bool table_scan_read(struct table_scan *scan, size_t part, struct rows *rows, struct batch *batch);
 void table_scan_advance(const struct table_scan *scan); /* when a part has been used */
 void table_scan_end(struct table_scan *scan);
+
+/* As the column `call` has it: a mark is not named like a call. The caller frees it. */
+char *site_call(const struct site *site);

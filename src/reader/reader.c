@@ -34,6 +34,8 @@ static void describe_parts(rubato_reader *reader)
             .time_s = site->time_s,
             .is_call = site->kind != CALL_NONE && !call_is_zone(site->kind),
             .has_bytes = study_knows_bytes(study, site->kind, site->bytes, site->unsized),
+            .is_start = site->kind == CALL_ZONE_ENTRY,
+            .is_end = site->kind == CALL_ZONE_EXIT,
         };
     FOR_EACH (finding, &study->findings)
         *ARRAY_ADD(&reader->findings) = (struct rubato_finding){cause_name(finding->cause),

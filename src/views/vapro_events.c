@@ -78,9 +78,10 @@ static void gather(struct graph *graph, const struct export_order *order, const 
                 *(struct execution *)sorter_add(graph->sorter) = (struct execution){
                     edge_number(graph, before.site, site), start_ns,
                     advance((uint64_t)before.end_ns, start_ns), batch.bytes[i], peer};
-            *(struct execution *)sorter_add(graph->sorter) =
-                (struct execution){IS_CALL | edge_number(graph, site, site), start_ns + elapsed_ns,
-                                   elapsed_ns, batch.bytes[i], peer};
+            if (!call_is_zone(graph->study->sites.items[site].kind))
+                *(struct execution *)sorter_add(graph->sorter) =
+                    (struct execution){IS_CALL | edge_number(graph, site, site),
+                                       start_ns + elapsed_ns, elapsed_ns, batch.bytes[i], peer};
             before = (struct party){.end_ns = (int64_t)(start_ns + elapsed_ns),
                                     .track = (uint32_t)piece->track,
                                     .site = site};

@@ -22,6 +22,7 @@ from exchanged import (
     round_recording,
 )
 from harness import ROOT, line_of
+from querying import values
 
 FORMATS = ["otf2", "perfetto", "paraver", "vapro"]
 SOURCE = "exchange/round.c"
@@ -241,6 +242,20 @@ def test_vapros_event_logs_have_every_execution_under_its_edge(traced):
     for computation, call in zip(before["value"], isend["value"], strict=True):
         assert computation[5] == pytest.approx(call[5] - call[6], abs=1e-10)
     assert max(row[6] for edge in computations for row in edge["value"] if row[1] == 2) >= 0.2
+
+
+def test_the_marks_of_regions_are_not_taken_for_calls(traced):
+    calls = counts_of(traced.report)
+    marks = {f"{edge} of {name}": 3 for edge in ("start", "end") for name in (REGION, "write")}
+    assert dict(values(traced, "SELECT call, count(*) FROM events GROUP BY 1")) == {
+        **calls,
+        **marks,
+    }
+    for sql in "SELECT call, count FROM calls", "latency":
+        assert {row[0]: row[1] for row in values(traced, sql)} == calls
+    export(traced.directory, "vapro", "logs")
+    edges = [json.loads(log.read_text())["edge"] for log in Path("logs").glob("log1_*")]
+    assert sum(len(edge["value"]) for rank in edges for edge in rank) == sum(calls.values())
 
 
 @pytest.mark.parametrize("form", FORMATS[:3])
