@@ -2,6 +2,7 @@
 
 #include "analysis/chronicle.h"
 #include "analysis/rank_sums.h"
+#include "analysis/trace_workings.h"
 #include "base/memory.h"
 
 /*
@@ -141,18 +142,36 @@ static void add_leg(struct critical_path *path, struct leg leg, int64_t until_ns
         *ARRAY_ADD(&path->legs) = leg;
 }
 
+/* Before a thread's first event, the path lies on the first thread of its rank. */
+static void go_back_to(struct critical_path *path, struct leg *leg, int64_t time_ns,
+                       int64_t until_ns)
+{
+    const struct piece *piece = piece_at(path->pieces, leg->track, time_ns);
+    if (!piece->thread || piece->start_ns <= time_ns)
+        return;
+    size_t first = piece->track - piece->thread;
+    if (piece_at(path->pieces, first, time_ns)->track != first)
+        return;
+    leg->start_ns = piece->start_ns < leg->end_ns ? piece->start_ns : leg->end_ns;
+    add_leg(path, *leg, until_ns);
+    *leg = (struct leg){.end_ns = leg->start_ns, .track = first};
+}
+
 /* Goes back over the sorted crossings from where `leg` ends, and keeps what is before `until_ns`.
  */
 static void settle(struct critical_path *path, struct leg leg, int64_t until_ns)
 {
     for (size_t i = path->crossings.count; i--;) {
         const struct crossing *crossing = &path->crossings.items[i];
+        if (path->trace->study->threads > path->trace->study->ranks.count)
+            go_back_to(path, &leg, crossing->time_ns, until_ns);
         if (crossing->waiter != leg.track || crossing->time_ns >= leg.end_ns)
             continue;
         leg.start_ns = crossing->time_ns;
         add_leg(path, leg, until_ns);
         leg = (struct leg){.end_ns = crossing->time_ns, .track = crossing->culprit};
     }
+    go_back_to(path, &leg, INT64_MIN, until_ns);
     leg.start_ns = INT64_MIN;
     add_leg(path, leg, until_ns);
     path->settled_ns = until_ns > path->settled_ns ? until_ns : path->settled_ns;
@@ -184,7 +203,7 @@ void critical_path_add(struct critical_path *path, const struct wait *wait)
 
 void critical_path_end(struct critical_path *path)
 {
-    struct leg last = {.end_ns = INT64_MIN};
+    struct leg last = {.end_ns = INT64_MIN, .track = path->pieces->items[0].track};
     FOR_EACH (piece, path->pieces)
         if (piece->thread == 0 && piece->end_ns > last.end_ns)
             last = (struct leg){.end_ns = piece->end_ns, .track = piece->track};
