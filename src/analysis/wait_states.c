@@ -72,8 +72,8 @@ static void describe_trace(const struct trace *trace, const piece_list *pieces,
     FOR_EACH (piece, pieces) {
         states->events += piece->events;
         states->ranks[piece->rank] = (struct rank_waits){0};
-        states->when.start = fmin(states->when.start, (double)piece->start_ns * 1e-9);
-        states->when.end = fmax(states->when.end, (double)piece->end_ns * 1e-9);
+        states->when.start = fmin(states->when.start, fmax(0, (double)piece->start_ns * 1e-9));
+        states->when.end = fmax(states->when.end, fmax(0, (double)piece->end_ns * 1e-9));
     }
     states->is_whole = true;
     for (size_t i = 0; i < study->workings->members.count; i++)

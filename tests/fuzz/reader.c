@@ -1,7 +1,10 @@
-/* libFuzzer's target: any bytes as a recording's one file, through the analysis and every view. */
+/* libFuzzer's target: any bytes as a recording's files, through the analysis and every view. */
 #include "by_hand.h"
 
 #include "base/memory.h"
+#include "exchange/paraver.h"
+#include "exchange/perfetto.h"
+#include "format/append.h"
 #include "views/comparison.h"
 #include "views/json.h"
 #include "views/league.h"
@@ -11,10 +14,13 @@
 #include "views/vapro.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <jansson.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The export has two lines for each rank and second, so a long run takes long by right. */
 static const double MOST_EXPORTED_LINES = 2000;
@@ -127,16 +133,59 @@ static void show_page(const struct study *study)
     free(text);
 }
 
+static bool has_chunk(const uint8_t *bytes, size_t size)
+{
+    struct block block;
+    for (const uint8_t *at = bytes, *end = bytes + size;
+         (at = block_search(at, (size_t)(end - at))); at++)
+        if (block_check_header(at, (size_t)(end - at), &block) && block.kind == BLOCK_TRACE)
+            return true;
+    return false;
+}
+
+/* The same bytes are every host's trace, since each reader passes over the other's blocks. */
+static struct study *open_bytes(const uint8_t *bytes, size_t size, struct error *error)
+{
+    by_hand_write("all.blocks", "w", bytes, size);
+    struct study *study = study_open(".", error);
+    if (!study || !has_chunk(bytes, size))
+        return study;
+    empty_directory();
+    by_hand_write("all.blocks", "w", bytes, size);
+    FOR_EACH (host, &study->hosts) {
+        char path[PATH_MAX];
+        host_file_path(".", *host, TRACE_SUFFIX, path, sizeof path);
+        require(link("all.blocks", path) == 0 || errno == EEXIST || errno == ENAMETOOLONG,
+                "a trace can be laid");
+    }
+    study_close(study);
+    return study_open(".", error);
+}
+
+static void export_all(struct study *study)
+{
+    struct error error = {0};
+    uint64_t unmatched;
+    struct export_order order = {study, ".", trace_open(study, &error), *WHOLE_TRACE, &unmatched};
+    if (study->wall_s * (double)study->ranks.count < MOST_EXPORTED_LINES)
+        vapro_export(&order, &error);
+    if (!order.trace)
+        return;
+    order.path = "trace.json";
+    perfetto_export(&order, &error);
+    order.path = "trace.prv";
+    paraver_export(&order, &error);
+    trace_close(order.trace);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     if (!scratch)
         require(by_hand_enter(&scratch) == 0 && atexit(leave) == 0, "there is a scratch directory");
     empty_directory();
-    by_hand_write("all.blocks", "w", bytes, size);
-
     struct error error = {0};
-    struct study *study = study_open(".", &error);
+    struct study *study = open_bytes(bytes, size, &error);
     require(study || error.message[0], "a refusal has a reason");
     if (!study)
         return 0;
@@ -144,8 +193,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     show_json(study);
     show_text(study);
     show_page(study);
-    if (study->wall_s * (double)study->ranks.count < MOST_EXPORTED_LINES)
-        vapro_export(&(struct export_order){study, ".", .filter = *WHOLE_TRACE}, &error);
+    export_all(study);
     study_close(study);
     return 0;
 }

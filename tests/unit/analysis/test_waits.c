@@ -69,6 +69,15 @@ TEST(test_waits_at_barriers_come_out_whatever_the_offsets_and_drifts_of_the_cloc
     }
 }
 
+TEST(test_a_trace_never_starts_before_its_run)
+{
+    struct script script = script_for(2);
+    pass_message(&script, 0, 1, 1, -1);
+    struct study *study = script_study(&script);
+    assert_near(study->waits->when.start, 0, 1e-9);
+    study_close(study);
+}
+
 TEST(test_clocks_that_agree_are_left_alone)
 {
     struct script script = script_for(4);
@@ -240,6 +249,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(test_waits_at_barriers_come_out_whatever_the_offsets_and_drifts_of_the_clocks),
         scratch_test(test_clocks_that_agree_are_left_alone),
+        scratch_test(test_a_trace_never_starts_before_its_run),
         scratch_test(
             test_a_late_sender_is_found_though_messages_go_one_way_and_the_clock_is_wrong_either_way),
         scratch_test(test_no_message_arrives_before_it_left_even_if_no_receiver_ever_waits),
