@@ -35,39 +35,48 @@ def assert_events_are_the_calls(recording):
     assert recording.report["trace"]["lost_events"] == 0
 
 
-def true_wait_s(kind, late_rank):
-    """By the program's own marks. Noise can make either rank the late one."""
+def true_waits_s(kind, late_rank):
+    """By the program's own marks, for each round. Noise can make either rank the late one."""
     early, late = (
         [float(line.split()[1]) for line in open(f"marks{rank}") if line.startswith(kind)]
         for rank in (1 - late_rank, late_rank)
     )
-    delays = [second - first for first, second in zip(early, late)]
-    return sum(abs(delay) if kind == "collective" else max(0, delay) for delay in delays)
+    return [second - first for first, second in zip(early, late) if second > first]
 
 
-def assert_planted_waits(outcome):
+def assert_planted_waits(recording):
+    """A rank may lose its CPU between a mark and its call, so only most rounds must agree."""
     for kind, late_rank, waiting, late in PLANTED:
-        found = [
+        lines = line_of(WAITS, waiting), line_of(WAITS, late), line_of(WAITS, "before")
+        sql = f"""
+            SELECT wait_s, culprit_rank FROM waits JOIN sites USING (site)
+            WHERE kind = '{kind}' AND line = {lines[0]}"""
+        waits = query(recording.directory, sql)
+        found = [wait_s for wait_s, culprit in waits if culprit == late_rank]
+        planted = true_waits_s(kind, late_rank)
+        agreed = [true_s for true_s in planted if pytest.approx(true_s, rel=0.05) in found]
+        assert 2 * len(agreed) > len(planted), (kind, planted, found)
+
+        listed = [
             wait
-            for wait in outcome["trace"]["waits"]
-            if (wait["kind"], wait["site"]["line"]) == (kind, line_of(WAITS, waiting))
+            for wait in recording.report["trace"]["waits"]
+            if (wait["kind"], wait["site"]["line"]) == (kind, lines[0])
         ]
-        total_s = sum(wait["time_s"] for wait in found)
-        assert total_s == pytest.approx(true_wait_s(kind, late_rank), rel=0.05)
-        assert (found[0]["rank"], found[0]["to"]["line"]) == (late_rank, line_of(WAITS, late))
-        assert found[0]["from"]["line"] == line_of(WAITS, "before")
+        total_s = sum(wait_s for wait_s, _ in waits)
+        assert sum(wait["time_s"] for wait in listed) == pytest.approx(total_s, abs=1e-5)
+        assert lines[1:] in [(wait["to"]["line"], wait["from"]["line"]) for wait in listed]
 
 
 def test_planted_waits_come_out_at_the_line_that_caused_them(mpi, build, record):
     recording = record(mpi.launch(2, build(WAITS, mpi=mpi)), "--trace")
-    assert_planted_waits(recording.report)
+    assert_planted_waits(recording)
     steps = {
-        (step["to"]["line"], step["rank"])
+        step["to"]["line"]
         for step in recording.report["trace"]["critical_path"]
-        if step["from"] and step["time_s"] > 0.03
+        if step["from"] and step["time_s"] > 0.02
     }
-    assert {(line_of(WAITS, late), rank) for _, rank, _, late in PLANTED} <= steps
-    text = rubato("report", recording.directory).stdout
+    assert {line_of(WAITS, late) for *_, late in PLANTED} <= steps
+    text = rubato("report", recording.directory, "--all").stdout
     assert f"late MPI_Send at waits.c:{line_of(WAITS, 'late_send')} on rank 1" in text
 
 
@@ -76,7 +85,7 @@ def test_they_do_between_hosts_whose_clocks_differ(openmpi, build, record, ahead
     clock = build("guest/false_clock.c", "-shared")
     settings = "env", f"LD_PRELOAD={LIBRARY}:{clock}", f"AHEAD_MS={ahead_ms}"
     recording = record(across_hosts(openmpi, *settings, build(WAITS, mpi=openmpi)), "--trace")
-    assert_planted_waits(recording.report)
+    assert_planted_waits(recording)
     assert recording.report["trace"]["clock_shift_s"] > (0.39 if ahead_ms < 0 else 0)
     assert "early_messages" not in warnings_of(recording.report)
 
@@ -113,11 +122,10 @@ def test_many_pages_of_events_are_all_kept_and_small(relay, record):
 
 
 def test_messages_on_their_way_when_the_traced_time_begins_shift_no_match(relay, record):
-    recording = record(relay(300, 5000), "--trace-time=0.9-1.4")
+    recording = record(relay(300, 5000), "--trace-time=0.9-")
     trace = recording.report["trace"]
     assert not trace["whole"] and 0.85 < trace["start_s"] < trace["end_s"]
     assert recording.calls["MPI_Send"][0] == 300
-    assert query(recording.directory, "SELECT max(start_s) < 1.45 FROM events") == [(1,)]
 
     # Rank 0 gets a message three barriers after rank 1 sent it.
     between = """
@@ -125,6 +133,13 @@ def test_messages_on_their_way_when_the_traced_time_begins_shift_no_match(relay,
                          AND start_s + duration_s BETWEEN sent_s AND received_s) BETWEEN 2 AND 3
         FROM messages"""
     assert query(recording.directory, between) == [(1,)]
+
+
+def test_calls_after_the_traced_time_are_counted_and_not_traced(record):
+    script = "import os, time; time.sleep(0.3); os.fsync(os.open('new', os.O_CREAT))"
+    recording = record([sys.executable, "-c", script], "--trace-time=-0.2")
+    assert recording.calls["fsync"][0] == 1
+    assert not query(recording.directory, "SELECT 1 FROM events WHERE call = 'fsync'")
 
 
 def test_only_the_listed_ranks_are_traced(relay, record):

@@ -28,18 +28,18 @@ static void mark(const char *name)
     marks[marked++].time_s = (double)(now.tv_sec % 100000) + (double)now.tv_nsec * 1e-9;
 }
 
-static void arrive(const char *name, int late_rank, unsigned delays)
+static void arrive(int late_rank, unsigned delays)
 {
     MPI_Barrier(MPI_COMM_WORLD); /* @before */
     if (rank == late_rank)
         usleep(delays * DELAY_US);
-    mark(name);
 }
 
 static void send_late(void)
 {
     int value = 0;
-    arrive("late_sender", 1, 3);
+    arrive(1, 3);
+    mark("late_sender");
     if (rank == 1)
         MPI_Send(&value, 1, MPI_INT, 0, 1, MPI_COMM_WORLD); /* @late_send */
     else
@@ -50,11 +50,13 @@ static void receive_late(void)
 {
     int value = 0;
     MPI_Request request;
-    arrive("late_receiver", 0, 1);
+    arrive(0, 2);
     if (rank == 0) {
+        mark("late_receiver");
         MPI_Recv(&value, 1, MPI_INT, 1, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* @late_receive */
     } else {
         MPI_Issend(&value, 1, MPI_INT, 0, 2, MPI_COMM_WORLD, &request);
+        mark("late_receiver");
         MPI_Wait(&request, MPI_STATUS_IGNORE); /* @wait */
     }
 }
@@ -62,7 +64,8 @@ static void receive_late(void)
 static void gather_late(void)
 {
     int value = 0;
-    arrive("collective", 1, 2);
+    arrive(1, 2);
+    mark("collective");
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); /* @allreduce */
 }
 
