@@ -1,0 +1,16 @@
+/*
+ * A name that one process of a host holds at a time, and that the kernel frees however it ends.
+ * It is an abstract socket, so it needs no file system. Nothing here allocates.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* A listening socket, or -1 if another process has the name. Users do not share names. */
+int host_lock_take(const char *purpose, uint64_t key);
+
+/* A connection to the holder, or -1 if there is none of this user's. */
+int host_lock_call(const char *purpose, uint64_t key);
+
+/* The process at the other end of a connection, or 0 if it is another user's. */
+int host_lock_peer(int connection);

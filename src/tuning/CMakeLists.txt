@@ -1,0 +1,1 @@
+add_layer(tuning USES base machine)
