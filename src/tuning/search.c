@@ -121,17 +121,19 @@ static void look_along(struct step *step, unsigned halvings)
     }
 }
 
-/* One knob goes up and another down, at several slopes, since their levels are not alike. */
+/* One knob goes down and another either way, at several slopes, since their levels are not alike.
+ */
 static void look_across(struct step *step)
 {
-    static const long SLOPES[][2] = {{1, 1}, {1, 2}, {2, 1}, {1, 3}, {3, 1},
-                                     {1, 5}, {5, 1}, {2, 3}, {3, 2}};
+    static const long SLOPES[][2] = {{-1, 1}, {-1, 2}, {-2, 1}, {-1, 3}, {-3, 1}, {-1, 5},
+                                     {-5, 1}, {-2, 3}, {-3, 2}, {1, 1},  {1, 2}};
     const struct space *space = step->search->space;
-    for (enum knob up = 0; up < KNOBS; up++)
-        for (enum knob down = 0; down < KNOBS && point_level(step->from, up); down++)
-            for (size_t i = 0; i < COUNT_OF(SLOPES) && down != up; i++)
-                look_at(step, moved(space, moved(space, step->from, up, -SLOPES[i][0]), down,
-                                    SLOPES[i][1]));
+    for (enum knob one = 0; one < KNOBS; one++)
+        for (enum knob other = 0; other < KNOBS; other++)
+            for (size_t i = 0; i < COUNT_OF(SLOPES) && other != one; i++)
+                if (SLOPES[i][0] > 0 || point_level(step->from, one))
+                    look_at(step, moved(space, moved(space, step->from, one, SLOPES[i][0]), other,
+                                        SLOPES[i][1]));
 }
 
 /* Savings that are each too small to show may show together. */
