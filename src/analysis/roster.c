@@ -74,6 +74,7 @@ static void add_candidate(struct roster *roster, size_t writer, const struct str
     member->ready_s = member->life.start;
     member->has_samples = tables->sampled_event.count;
     member->has_tasks = tables->task_record.count;
+    member->has_meters = tables->meter.count;
 
     candidate->host = study_keep(roster->study, process->host);
     candidate->no_counters =

@@ -69,6 +69,8 @@ struct study *study_open_for(enum study_purpose purpose, const char *directory, 
     struct study *study = study_begin(&TEAM_OF_ONE, purpose, directory, error);
     if (study && purpose != STUDY_OUTLINE)
         study_complete(study);
+    else if (study)
+        energy_add_up(study); /* exports show power */
     return study;
 }
 
@@ -97,7 +99,7 @@ void study_complete(struct study *study)
         slowdowns_explain,  shares_gather, /* task 0 goes on alone */
         steady_faults_find, transfers_judge, episodes_grow,       losses_estimate,
         findings_gather,    changes_gather,  hang_trace,          summary_add_up,
-        zones_add_up,       warnings_raise,
+        energy_add_up,      zones_add_up,    warnings_raise,
     };
     struct workings *workings = study->workings;
     for (size_t i = 0; i < COUNT_OF(STEPS) && !workings->has_retired; i++)
@@ -158,6 +160,7 @@ void study_close(struct study *study)
         return;
     wait_states_free(study->waits);
     zones_free(&study->zones);
+    energy_free(&study->energy);
     timeline_free(study);
     free_workings(study->workings);
     FOR_EACH (rank, &study->ranks)

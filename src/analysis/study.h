@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/energy.h"
 #include "analysis/symbols.h"
 #include "analysis/zones.h"
 #include "base/index.h"
@@ -193,6 +194,7 @@ struct study {
     ARRAY(struct computation) computations;
     ARRAY(struct sampled_event) sampled; /* see sampling.h */
     struct zones zones;
+    struct energy energy;
 
     struct wait_states *waits; /* null without a trace, and for any other end than a report */
 

@@ -105,6 +105,7 @@ struct member {
     bool ended;
     bool has_samples;
     bool has_tasks;
+    bool has_meters;
     uint64_t host_cpus;
     uint64_t remote_permille; /* plus one */
 
@@ -184,6 +185,10 @@ void timeline_free(struct study *study);
 /* Its number within its rank. */
 size_t track_thread(const struct study *study, const struct track *track);
 
+/* Null for a zone that was withdrawn, never described, or is of a later kind. Until they are
+ * sorted. */
+struct zone *zone_for(struct study *study, const struct zone_row *row);
+
 /* The steps. */
 void roster_read(struct study *study);
 void catalogue_read(struct study *study);
@@ -201,6 +206,7 @@ void findings_gather(struct study *study);
 void changes_gather(struct study *study);
 void hang_trace(struct study *study);
 void zones_read(struct study *study, const struct member *member, const struct tables *tables);
+void energy_add_up(struct study *study);
 void zones_add_up(struct study *study);
 void summary_add_up(struct study *study);
 void warnings_raise(struct study *study);

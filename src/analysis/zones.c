@@ -55,8 +55,7 @@ static const char *kept_unless_empty(struct study *study, const char *text)
     return text[0] ? study_keep(study, text) : NULL;
 }
 
-/* Null for a zone that was withdrawn, never described, or is of a later kind. */
-static struct zone *zone_for(struct study *study, const struct zone_row *row)
+struct zone *zone_for(struct study *study, const struct zone_row *row)
 {
     if (!row || (row->kind != ZONE_FUNCTION && row->kind != ZONE_REGION))
         return NULL;

@@ -34,7 +34,8 @@ struct zone {
     const char *refusal; /* why a function was not probed, in some process at least; or null */
     uint64_t stray_ends; /* of a region that was not open */
     struct zone_figures sum;
-    ARRAY(struct zone_thread) threads; /* those that entered it, in order of rank and lane */
+    double energy_j, shortest_metered_s; /* read them through energy.h */
+    ARRAY(struct zone_thread) threads;   /* those that entered it, in order of rank and lane */
 };
 
 typedef ARRAY(struct zone) zone_list;

@@ -11,6 +11,7 @@
 #include "exchange/nesting.h"
 #include "exchange/otf2_attributes.h"
 #include "exchange/otf2_glossary.h"
+#include "exchange/power.h"
 
 #include <otf2/OTF2_Pthread_Locks.h>
 #include <stdlib.h>
@@ -376,6 +377,10 @@ static void fill_archive(struct archive *archive)
     parallel_in_order(archive->order->study->threads, write_location, finish_location, archive);
     free(archive->writers);
     if (archive->has_failed)
+        return;
+    power_write_events(archive->order, archive->otf2,
+                       archive->glossary.event_counts + archive->order->study->threads);
+    if (!check(archive, otf2_failure_take()))
         return;
     OTF2_Archive_CloseEvtFiles(archive->otf2);
     OTF2_Archive_CloseDefFiles(archive->otf2);

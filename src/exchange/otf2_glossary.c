@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "exchange/collective.h"
 #include "exchange/otf2_attributes.h"
+#include "exchange/power.h"
 #include "format/chunk.h"
 
 #include <inttypes.h>
@@ -37,7 +38,8 @@ void glossary_begin(struct glossary *glossary, const struct study *study)
 {
     *glossary = (struct glossary){{study}};
     glossary->sites = memory_zeroed(study->sites.count, sizeof *glossary->sites);
-    glossary->event_counts = memory_zeroed(study->threads, sizeof *glossary->event_counts);
+    glossary->event_counts =
+        memory_zeroed(study->threads + study->energy.meters.count, sizeof *glossary->event_counts);
     string(glossary, "");
     FOR_EACH (word, &study->command)
         *ARRAY_ADD(&glossary->command) = string(glossary, *word);
@@ -76,8 +78,9 @@ struct writing {
     size_t strings;
 };
 
-static OTF2_StringRef define(struct writing *writing, const char *text)
+static OTF2_StringRef define(void *context, const char *text)
 {
+    struct writing *writing = context;
     struct glossary *glossary = writing->glossary;
     OTF2_StringRef reference = string(glossary, text);
     for (; writing->strings < glossary->strings.count; writing->strings++)
@@ -236,6 +239,7 @@ void glossary_write(struct glossary *glossary, uint64_t length_ns, OTF2_GlobalDe
     if (study->uses_mpi)
         write_communicators(&writing);
     write_sites(&writing);
+    power_write_definitions(glossary, writer, define, &writing);
 }
 
 void glossary_free(struct glossary *glossary)

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "exchange/nesting.h"
 #include "exchange/paraver_labels.h"
+#include "exchange/power.h"
 #include "views/scribe.h"
 #include "views/sorter.h"
 
@@ -25,6 +26,7 @@ enum mark_kind {
     MARK_RETURN,      /* from a call, to compute until `end_ns` */
     MARK_COMPUTATION, /* the same with no call before it */
     MARK_MESSAGE,
+    MARK_POWER, /* with the type of event as its subject, and milliwatts as its bytes */
 };
 
 /* What happens on a thread at one time. */
@@ -115,6 +117,22 @@ static void mark_message(void *context, const struct message *message)
     add(context, (struct mark){(uint64_t)message->send.start_ns, (uint64_t)message->receive.end_ns,
                                message->bytes, (uint64_t)message->receive.start_ns, MARK_MESSAGE,
                                message->send.track, message->receive.track, message->tag});
+}
+
+/* On the first thread of each host. */
+static void mark_power(struct paraver *paraver)
+{
+    const struct study *study = paraver->order->study;
+    FOR_EACH (meter, &study->energy.meters) {
+        level_list levels = power_levels(paraver->order, meter);
+        FOR_EACH (level, &levels)
+            add(paraver,
+                (struct mark){level->time_ns, .bytes = (uint64_t)(level->power_w * 1e3 + 0.5),
+                              .kind = MARK_POWER,
+                              (uint32_t)study->ranks.items[meter->rank].tracks.items[0],
+                              power_event_type(study, meter)});
+        free(levels.items);
+    }
 }
 
 static bool starts_world(const struct study *study, size_t rank)
@@ -218,6 +236,12 @@ static char *put_call(char *at, const struct paraver *paraver, const struct mark
     return PUT(put_field(put_field(at, LINE_EVENT), mark->subject + 1), "\n");
 }
 
+static char *put_power(char *at, const struct paraver *paraver, const struct mark *mark)
+{
+    at = put_number(put_object(PUT(at, "2"), &paraver->objects[mark->track]), mark->time_ns);
+    return PUT(put_field(put_field(at, mark->subject), mark->bytes), "\n");
+}
+
 static void print_marks(struct paraver *paraver, FILE *out)
 {
     struct scribe scribe = {out};
@@ -226,8 +250,9 @@ static void print_marks(struct paraver *paraver, FILE *out)
     for (const struct mark *mark;
          scribe_flush_if_full(&scribe) && (mark = sorter_next(paraver->sorter));) {
         char *at = scribe_begin(&scribe, 0);
-        scribe_end(&scribe,
-                   (mark->kind == MARK_MESSAGE ? put_message : put_call)(at, paraver, mark));
+        scribe_end(&scribe, (mark->kind == MARK_MESSAGE ? put_message
+                             : mark->kind == MARK_POWER ? put_power
+                                                        : put_call)(at, paraver, mark));
         if (++count % RECORDS_A_STEP == 0)
             progress_advance(RECORDS_A_STEP);
     }
@@ -245,6 +270,7 @@ static bool write_records(struct paraver *paraver, struct error *error)
     paraver->sorter = sorter_open(sizeof(struct mark), SORTER_MEMORY, order->path);
     print_header(paraver, export_length_ns(order, &pieces), out);
     mark_calls(paraver, &pieces);
+    mark_power(paraver);
     free(pieces.items);
     export_replay(order, mark_message, NULL, paraver);
     print_marks(paraver, out);

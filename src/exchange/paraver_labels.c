@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "exchange/collective.h"
+#include "exchange/power.h"
 #include "views/export.h"
 
 #include <inttypes.h>
@@ -223,6 +224,7 @@ void paraver_print_pcf(struct words *words, const struct paraver_code *codes, FI
     for (size_t i = 0; i < COUNT_OF(BYTES_TYPES); i++)
         print_type(BYTES_TYPES[i], out);
     print_callers(words, codes, out);
+    power_print_event_types(words, out);
     fputs("\n\n", out);
 }
 

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "exchange/nesting.h"
+#include "exchange/power.h"
 #include "views/explanation.h"
 #include "views/json_values.h"
 #include "views/scribe.h"
@@ -138,6 +139,23 @@ static void print_findings(struct perfetto *perfetto)
                    {"args",
                     OBJECT({"lost_s", real(finding->lost_s)}, {"where", text(ranks)},
                            {"what", text(explanation.what)}, {"try", text(explanation.advice)})}));
+    }
+}
+
+/* Counters of the host's first rank. */
+static void print_power(struct perfetto *perfetto)
+{
+    const struct study *study = perfetto->order->study;
+    FOR_EACH (meter, &study->energy.meters) {
+        const char *name =
+            words_format(&perfetto->words, "Power of %s on %s", meter->name, meter->host);
+        level_list levels = power_levels(perfetto->order, meter);
+        FOR_EACH (level, &levels)
+            print_record(perfetto, OBJECT({"ph", text("C")}, {"name", text(name)},
+                                          {"ts", real((double)level->time_ns / 1e3)},
+                                          {"pid", whole(pid_of(study, meter->rank))},
+                                          {"args", OBJECT({"W", real(level->power_w)})}));
+        free(levels.items);
     }
 }
 
@@ -284,6 +302,7 @@ bool perfetto_export(const struct export_order *order, struct error *error)
     describe_sites(&perfetto);
     print_ranks(&perfetto);
     print_findings(&perfetto);
+    print_power(&perfetto);
     write_calls(&perfetto);
     if (!ferror(out))
         export_replay(order, write_message, write_wait, &perfetto);

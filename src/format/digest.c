@@ -8,9 +8,10 @@
 
 /* These grow with the run, and stay in the file. A table that is named nowhere here is kept whole.
  */
-#define TIME_SERIES                                                                    \
-    (TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(usage) | TABLE_BIT(outlier) | \
-     TABLE_BIT(neighbour) | TABLE_BIT(detail) | TABLE_BIT(sample_batch) | TABLE_BIT(task_batch))
+#define TIME_SERIES                                                                               \
+    (TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(usage) | TABLE_BIT(outlier) |            \
+     TABLE_BIT(neighbour) | TABLE_BIT(detail) | TABLE_BIT(sample_batch) | TABLE_BIT(task_batch) | \
+     TABLE_BIT(meter_stretch) | TABLE_BIT(zone_spell) | TABLE_BIT(trial))
 
 /* In these a row replaces earlier ones that agree with it in so many first columns, all numbers. */
 static const struct revised {

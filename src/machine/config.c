@@ -46,7 +46,7 @@ static bool load(const char *path, char *text, struct error *error)
     return got == 0;
 }
 
-static char *trim(char *text)
+char *config_trim(char *text)
 {
     text += strspn(text, BLANKS);
     for (char *end = text + strlen(text); end > text && strchr(BLANKS, end[-1]);)
@@ -54,10 +54,9 @@ static char *trim(char *text)
     return text;
 }
 
-/* Without its quotes and its comment. Null if a quote is not closed, or text follows it. */
-static char *bare_value(char *text)
+char *config_bare_value(char *text)
 {
-    text = trim(text);
+    text = config_trim(text);
     if (*text == '"' || *text == '\'') {
         char *end = strchr(text + 1, *text);
         if (!end || !strchr("#", end[1 + strspn(end + 1, BLANKS)]))
@@ -68,7 +67,7 @@ static char *bare_value(char *text)
     for (char *at = text; (at = strchr(at, '#')); at++)
         if (at == text || strchr(BLANKS, at[-1]))
             *at = '\0';
-    return trim(text);
+    return config_trim(text);
 }
 
 /* toupper would follow the recorded program's locale. */
@@ -85,10 +84,10 @@ static void name_variable(struct setting *setting)
             snprintf(setting->variable, sizeof setting->variable, "%s", PARSEC_KEYS[i].variable);
 }
 
-/* Returns null, or what is wrong with the line. */
-static const char *take_line(struct config *config, char *line, unsigned number)
+static const char *take_line(void *context, char *line, unsigned number)
 {
-    line = trim(line);
+    struct config *config = context;
+    line = config_trim(line);
     if (!*line || *line == '#')
         return NULL;
     char *equals = line + strcspn(line, "=#");
@@ -98,14 +97,17 @@ static const char *take_line(struct config *config, char *line, unsigned number)
         return "there are too many settings";
     *equals = '\0';
     struct setting *setting = &config->settings[config->count++];
-    *setting = (struct setting){trim(line), bare_value(equals + 1), number};
+    *setting = (struct setting){config_trim(line), config_bare_value(equals + 1), number};
     name_variable(setting);
     return setting->value ? NULL : "a value that starts with a quote must end with it";
 }
 
-static bool take_lines(const char *path, struct config *config, struct error *error)
+bool config_each_line(const char *path, char *text, line_taker *take, void *context,
+                      struct error *error)
 {
-    char *line = config->text;
+    if (!load(path, text, error))
+        return false;
+    char *line = text;
     if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         line += strlen(BYTE_ORDER_MARK);
     for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));) /* as pasted from a web page */
@@ -114,7 +116,7 @@ static bool take_lines(const char *path, struct config *config, struct error *er
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
         *end = '\0';
-        const char *fault = take_line(config, line, number);
+        const char *fault = take(context, line, number);
         if (fault)
             return error_set(error, "%s:%u: %s", path, number, fault);
         line = next;
@@ -177,7 +179,7 @@ static void merge(struct config *config)
 bool config_read(const char *path, struct config *config, struct error *error)
 {
     config->count = 0;
-    bool done = load(path, config->text, error) && take_lines(path, config, error);
+    bool done = config_each_line(path, config->text, take_line, config, error);
     if (!done)
         config->count = 0;
     merge(config);

@@ -30,6 +30,15 @@ struct config {
 
 bool config_read(const char *path, struct config *config, struct error *error);
 
+/* For other files that people write. `text` has CONFIG_LIMIT + 2 bytes, and keeps the lines. */
+typedef const char *line_taker(void *context, char *line, unsigned number); /* null, or the fault */
+bool config_each_line(const char *path, char *text, line_taker *take, void *context,
+                      struct error *error);
+char *config_trim(char *text);
+
+/* Without its quotes and its comment. Null if a quote is not closed, or text follows it. */
+char *config_bare_value(char *text);
+
 /* For a preloaded recorder: has the file that CONFIG_VARIABLE names stand behind the variables. */
 void config_adopt(void);
 

@@ -34,6 +34,7 @@ static const struct column FINDING_COLUMNS[] = {
     {"cpu", COLUMN_INTEGER, "where it happened"},
     {"path", COLUMN_TEXT, "of the file, for slow I/O"},
     {"victims", COLUMN_INTEGER, "other ranks that waited"},
+    {"lost_j", COLUMN_REAL, "the energy that the job used in the lost time"},
     {0},
 };
 
@@ -48,7 +49,7 @@ static void fill_findings(struct relation *relation, struct rows *rows)
                  cell_if(finding->culprit.name, (double)finding->culprit.pid),
                  cell_if(finding->cpu >= 0, finding->cpu),
                  cell_text(relation, finding->cause == CAUSE_IO ? finding->file : NULL),
-                 (double)finding->victims);
+                 (double)finding->victims, cell_rounded(energy_lost_j(study, finding)));
 }
 
 const struct table findings_table = {"findings", "Each disturbance that cost the job time",

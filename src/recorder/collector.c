@@ -2,6 +2,7 @@
 
 #include "recorder/identity.h"
 #include "recorder/ledger.h"
+#include "recorder/metering.h"
 #include "recorder/outbox.h"
 #include "recorder/process_counts.h"
 #include "recorder/sample_ring.h"
@@ -10,6 +11,7 @@
 #include "recorder/tap.h"
 #include "recorder/task_log.h"
 #include "recorder/tracing.h"
+#include "recorder/tuning.h"
 #include "recorder/zones.h"
 
 #include <sched.h>
@@ -84,6 +86,7 @@ void collector_restart(void)
                                    .width = FIRST_WIDTH};
     outbox_restart();
     surroundings_restart();
+    metering_restart();
     plan(now);
 }
 
@@ -142,6 +145,8 @@ static void send_everything(enum end_reason reason)
     }
     while (!zones_report())
         send_block();
+    while (!tuning_report())
+        send_block();
     while (!sample_events_describe())
         send_block();
     process_counts_report(collector.keeps_descriptors);
@@ -197,6 +202,8 @@ static void tick(const struct occasion *occasion, nanoseconds now)
     collector.window.throttled_us += around->throttled / MICROSECOND;
     collector.window.host_busy_percent = around->host_busy_percent;
     collector.ticked = now;
+    while (!metering_tick(now, occasion->keeps_descriptors, occasion->flush))
+        send_block();
 
     bool on_time = now >= collector.block_due;
     bool sends = occasion->flush || on_time || selection_has_answers() || sends_early(now);
@@ -257,6 +264,7 @@ void collector_drop_descriptors(void)
     for (struct lane *lane = lanes_first(); lane; lane = OBSERVE(lane->next))
         ledger_drop_descriptors(lane);
     process_counts_close();
+    metering_close();
     outbox_close();
     collector.keeps_descriptors = false;
     end_turn();

@@ -23,6 +23,8 @@
     X(total, 4096) X(window, 256) X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) \
     X(task_batch, 64) X(task_record, 1)                                                   \
     X(process_count, 128)                                                                 \
+    X(meter, 64) X(meter_stretch, 1024) X(zone_spell, 2048)                               \
+    X(tuning_region, 128) X(trial, 1024)                                                  \
     X(position, 1024) X(neighbour, 256) X(detail, 512) X(trace, 1) X(earlier, 1024)       \
     X(zone, 128) X(zone_total, 1024) X(zone_event, 64) X(zone_count, 1024) X(selection, 64)
 /* clang-format on */

@@ -8,6 +8,7 @@
 #include "recorder/finish.h"
 #include "recorder/helper.h"
 #include "recorder/identity.h"
+#include "recorder/metering.h"
 #include "recorder/next.h"
 #include "recorder/outbox.h"
 #include "recorder/process_counts.h"
@@ -17,6 +18,7 @@
 #include "recorder/tap.h"
 #include "recorder/task_log.h"
 #include "recorder/tracing.h"
+#include "recorder/tuning.h"
 #include "recorder/zones.h"
 
 #include <errno.h>
@@ -166,7 +168,9 @@ __attribute__((constructor)) static void load(int argc, char **argv)
         at_quick_exit(recorder_exit);
         selection_prepare();
         bool samples = sampler_prepare();
-        if (process_counts_prepare()) {
+        tuning_prepare();
+        bool reads_meters = metering_prepare();
+        if (process_counts_prepare() || reads_meters) {
             helper_start();
             helper_flush(0); /* it opens the counters before the program goes on */
         }
@@ -324,6 +328,7 @@ void recorder_resume(void)
 
 void recorder_exit(void)
 {
+    tuning_end();
     recorder_flush(END_EXIT);
     if (!writes() || !identity_finishes() || !outbox_directory())
         return;

@@ -1,5 +1,6 @@
 #include "views/comparison.h"
 
+#include "views/energy.h"
 #include "views/explanation.h"
 #include "views/json_values.h"
 
@@ -166,6 +167,7 @@ void comparison_text(const struct difference *difference, struct text_options op
     if (sheet.study->ranks.count > 1 && sheet.study->worlds == 1)
         fprintf(out, "\nCalls and computations are those of rank %s, the busiest.\n",
                 words_rank(sheet.words, difference->ranks[1]));
+    energy_print_change(&sheet, difference->studies[0], difference->studies[1]);
     if (difference->alterations.count)
         fputs("\nWhat else changed\n", out);
     FOR_EACH (alteration, &difference->alterations)
@@ -217,6 +219,7 @@ void comparison_json(const struct difference *difference, FILE *out)
                {"rank", pair(whole(a->ranks.items[difference->ranks[0]].number),
                              whole(b->ranks.items[difference->ranks[1]].number))},
                {"parts", MAP(part, &difference->parts, part_of(words, difference, part))},
+               {"energy", energy_change_json(a, b)},
                {"changed",
                 MAP(each, &difference->alterations,
                     OBJECT({"what", text(each->what)},

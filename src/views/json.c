@@ -1,5 +1,6 @@
 #include "views/json.h"
 
+#include "views/energy.h"
 #include "views/explanation.h"
 #include "views/json_values.h"
 #include "views/sampling.h"
@@ -62,7 +63,7 @@ json_t *json_finding(struct words *words, const struct finding *finding)
     return EXTEND(
         stretch_of(words->study, &finding->ranks, finding->when, &finding->slowed),
         {"lost_s", real(finding->lost_s)}, {"cause", text(cause_name(finding->cause))},
-        {"culprit", culprit_of(finding)},
+        {"lost_j", real(energy_lost_j(words->study, finding))}, {"culprit", culprit_of(finding)},
         {"file", text(finding->cause == CAUSE_IO ? finding->file : NULL)},
         {"cpu", whole_if(finding->cpu >= 0, (uint64_t)finding->cpu)},
         {"victims", whole(finding->victims)}, {"steady", json_boolean(finding->steady)},
@@ -98,7 +99,7 @@ static json_t *run_of(const struct study *study)
         {"ranks", whole(study->ranks.count)}, {"worlds", whole(study->worlds)},
         {"threads", whole(study->threads)}, {"hosts", MAP(host, &study->hosts, text(*host))},
         {"imported_from", text(study->imported_from)},
-        {"counters_missing", text(study->no_counters)}, {"energy_j", json_null()});
+        {"counters_missing", text(study->no_counters)}, {"energy_j", real(study->energy.energy_j)});
 }
 
 static json_t *time_of(json_t *object, struct time_split time)
@@ -183,6 +184,7 @@ json_t *json_study(const struct study *study)
         {"deadlock", MAP(rank, &study->deadlock, whole(study->ranks.items[*rank].number))},
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});
     EXTEND(report, {"samples", sampling_json(study)});
+    EXTEND(report, {"energy", energy_json(study)});
     words_free(&words);
     return report;
 }

@@ -42,16 +42,15 @@ static int write_in_script(const char *bytes, size_t size, void *out)
     return 0;
 }
 
-static void write_data(const struct study *study, FILE *out)
+static void write_data(struct page_contents contents, FILE *out)
 {
-    json_t *data = page_data(study);
+    json_t *data = contents.data;
     make_printable(data);
     json_dump_callback(data, write_in_script, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
     json_decref(data);
 }
 
-/* For mail programs, which show attachments without running their scripts. */
-static void write_text(const struct study *study, FILE *out)
+struct page_contents page_of_report(const struct study *study)
 {
     char *report = NULL;
     size_t size = 0;
@@ -60,7 +59,14 @@ static void write_text(const struct study *study, FILE *out)
         text_report(study, (struct text_options){0}, memory);
     if (!memory || fclose(memory) != 0)
         memory_exhausted();
-    for (size_t i = 0; i < size; i++) {
+    return (struct page_contents){page_data(study), report};
+}
+
+/* For mail programs, which show attachments without running their scripts. */
+static void write_text(struct page_contents contents, FILE *out)
+{
+    char *report = contents.text;
+    for (size_t i = 0; report[i]; i++) {
         if (report[i] == '<' || report[i] == '&')
             fputs(report[i] == '<' ? "&lt;" : "&amp;", out);
         else
@@ -72,16 +78,16 @@ static void write_text(const struct study *study, FILE *out)
 /* In the order in which page.html has them. */
 static const struct slot {
     const char *mark;
-    void (*write)(const struct study *study, FILE *out);
+    void (*write)(struct page_contents contents, FILE *out);
 } SLOTS[] = {{"{{text}}", write_text}, {"{{data}}", write_data}};
 
-void page_report(const struct study *study, FILE *out)
+void page_write(struct page_contents contents, FILE *out)
 {
     const char *rest = page_template;
     for (size_t i = 0; i < COUNT_OF(SLOTS); i++) {
         const char *mark = strstr(rest, SLOTS[i].mark);
         fwrite(rest, 1, (size_t)(mark - rest), out);
-        SLOTS[i].write(study, out);
+        SLOTS[i].write(contents, out);
         rest = mark + strlen(SLOTS[i].mark);
     }
     fputs(rest, out);

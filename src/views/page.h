@@ -3,9 +3,18 @@
 
 #include "analysis/study.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
-void page_report(const struct study *study, FILE *out);
+struct page_contents {
+    json_t *data;
+    char *text; /* for those who read it without its script */
+};
+
+struct page_contents page_of_report(const struct study *study);
+
+/* Takes over the contents. */
+void page_write(struct page_contents contents, FILE *out);
 
 /* Whether a file that starts with these bytes is such a page. */
 bool page_recognise(const char *bytes, size_t size);

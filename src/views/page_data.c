@@ -3,10 +3,10 @@
 #include "analysis/excerpt.h"
 #include "analysis/wait_states.h"
 #include "views/blocked.h"
+#include "views/energy.h"
 #include "views/explanation.h"
 #include "views/sampling.h"
 #include "views/span.h"
-#include "views/waits.h"
 #include "views/waits.h"
 #include "views/whereabouts.h"
 
@@ -254,6 +254,7 @@ json_t *page_data(const struct study *study)
     EXTEND(draft.report, {"blocked", blocked_page(&words)});
     EXTEND(draft.report, {"sampling", sampling_page(&words)});
     EXTEND(draft.report, {"span", span_page(&words)});
+    EXTEND(draft.report, {"power", energy_page(study)});
     for (size_t i = 0; i < COUNT_OF(ADDITIONS); i++)
         ADDITIONS[i](&draft);
     builds_free(&draft.builds);

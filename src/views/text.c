@@ -9,6 +9,7 @@
 #include "views/zones.h"
 
 #include "base/units.h"
+#include "views/energy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,6 +44,9 @@ void text_finding(const struct sheet *sheet, size_t number, const struct finding
         sheet_wrap(sheet, "   Excess: ", explanation.factors);
     if (explanation.slowed)
         sheet_wrap(sheet, "   Slowed: ", explanation.slowed);
+    double lost_j = energy_lost_j(sheet->study, finding);
+    if (!isnan(lost_j))
+        fprintf(sheet->out, "   Energy: %s lost\n", words_energy(sheet->words, lost_j));
     sheet_wrap(sheet, "   Try: ", explanation.advice);
 }
 
@@ -157,9 +161,11 @@ void text_report(const struct study *study, struct text_options options, FILE *o
     }
     strip_print(&words, sheet.options.width, options.colour, out);
     print_time(&sheet);
+    energy_print(&sheet, options.everything);
     print_sites(&sheet);
     sampling_print(&sheet);
     zones_print(&sheet);
+    energy_print_zones(&sheet);
     waits_print(&sheet);
     words_free(&words);
 }

@@ -173,9 +173,11 @@ static json_t *zone_of(const struct study *study, const struct zone *zone)
                {"events", by_event(sum, amount_of)}, {"counting", by_event(sum, counting_of)},
                {"ranks", whole(spread.ranks)}, {"threads", whole(zone->threads.count)},
                {"slowest", slowest_of(study, spread)});
+    EXTEND(object, {"energy_j", real(energy_of_zone_j(zone))},
+           {"energy_below_resolution", json_boolean(energy_of_zone_is_rough(zone))});
     return zone->module
                ? EXTEND(object, {"module", text(zone->module)}, {"refused", text(zone->refusal)})
-               : EXTEND(object, {"energy_j", json_null()});
+               : object;
 }
 
 json_t *json_zones(const struct study *study, const zone_list *zones)

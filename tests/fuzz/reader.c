@@ -124,7 +124,7 @@ static void show_page(const struct study *study)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    page_report(study, out);
+    page_write(page_of_report(study), out);
     fclose(out);
     const char *data = strstr(strstr(text, "</noscript>"), DATA) + strlen(DATA);
     json_t *parsed = json_loadb(data, strcspn(data, "<"), 0, NULL);

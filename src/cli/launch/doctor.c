@@ -9,6 +9,8 @@
 #include "machine/clock.h"
 #include "machine/counters.h"
 #include "machine/file.h"
+#include "machine/knobs.h"
+#include "machine/meters.h"
 #include "machine/scheduler.h"
 #include "machine/withheld.h"
 
@@ -135,6 +137,26 @@ static bool check_debug_files(char *detail)
     return true;
 }
 
+static bool check_meters(char *detail)
+{
+    static struct meters meters;
+    meters_find(&meters);
+    meters_add_devices(&meters, true);
+    for (size_t i = 0; i < meters.count && !meters.refusal; i++)
+        if (meters.items[i].summed)
+            return say(detail, true, meters.items[i].source, "");
+    return say(detail, false, "",
+               meters.refusal ? meters.refusal
+                              : "none in powercap, perf, hwmon, pm_counters or NVML");
+}
+
+static bool check_knobs(char *detail)
+{
+    static struct dials dials;
+    dials_find(&dials);
+    return say(detail, dials.count, "may be lowered", "none that this user may write");
+}
+
 static const struct check {
     const char *name, *title;
     bool (*available)(char *detail);
@@ -161,6 +183,12 @@ static const struct check {
      "a CPU quota cannot be told from a competing process", "make /sys/fs/cgroup readable"},
     {"steal", "Hypervisor steal", check_steal, "time that the hypervisor takes has no cause",
      "make /proc/stat readable"},
+    {"meters", "Energy meters", check_meters, "energy is unavailable, and only time can be tuned",
+     "have root load intel_rapl_msr and make energy_uj readable, or give rubato run a --meter "
+     "file"},
+    {"knobs", "Frequency and power", check_knobs, "only the number of threads can be tuned",
+     "have root grant write access to scaling_max_freq, max_freq_khz or "
+     "constraint_0_power_limit_uw"},
     {"launchers", "MPI launchers", check_launchers, "only threaded and serial programs can start",
      "install an MPI, or load its module"},
     {"debug_files", "Debug files", check_debug_files, "packaged programs show no file and line",

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/launch/child.h"
+#include "cli/launch/energy.h"
 #include "cli/launch/observing.h"
 #include "cli/launch/output.h"
 #include "cli/launch/preload.h"
@@ -84,7 +85,7 @@ static const struct argp_option OPTIONS[] = {
 };
 
 static const struct argp_child CHILDREN[] = {
-    {&PROBING_PARSER}, {&SAMPLING_PARSER}, {&OBSERVING_PARSER}, {0}};
+    {&PROBING_PARSER}, {&SAMPLING_PARSER}, {&OBSERVING_PARSER}, {&ENERGY_PARSER}, {0}};
 
 static const struct argp PARSER = {
     OPTIONS, parse_option, "-- COMMAND [ARGUMENT...]",
@@ -155,6 +156,7 @@ static int supervise(struct run *run, const char *note)
         output_discard(output);
         return command_message("%s", error.message);
     }
+    energy_begin(output);
     int pid = child_start(become_program, run);
     if (pid < 0) {
         int failure = errno;
@@ -162,7 +164,7 @@ static int supervise(struct run *run, const char *note)
         return program_refused(run->words[0], failure);
     }
     release_streams();
-    int status = child_wait(pid);
+    int status = energy_wait(pid);
 
     /* A launcher that refused its command line must not use up the directory's name. */
     bool refused = launcher_is_program(run->path) && WIFEXITED(status) && WEXITSTATUS(status) != 0;
@@ -171,6 +173,7 @@ static int supervise(struct run *run, const char *note)
     } else {
         if (!output_end(output, status, &error))
             command_message("%s", error.message);
+        energy_attach(output);
         finish(output);
         observing_finish(output->directory);
     }
@@ -239,6 +242,7 @@ int command_run(int argc, char **argv)
     if (run.agent)
         return remote_arrive(run.words);
     sampling_settle(&PARSER);
+    energy_settle();
     if (!check_trace())
         return EXIT_USAGE;
     run.path = program_find(run.words[0], NULL);

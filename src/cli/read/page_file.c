@@ -79,17 +79,17 @@ static bool replace(const char *path, const char *bytes, size_t size, struct err
     return done;
 }
 
-bool page_file_write(const char *path, const struct study *study, struct error *error)
+bool page_file_write(const char *path, struct page_contents contents, struct error *error)
 {
     if (strcmp(path, "-") == 0) {
-        page_report(study, stdout);
+        page_write(contents, stdout);
         return true;
     }
     char *bytes = NULL;
     size_t size = 0;
     FILE *memory = open_memstream(&bytes, &size);
     if (memory)
-        page_report(study, memory);
+        page_write(contents, memory);
     if (!memory || fclose(memory) != 0)
         memory_exhausted();
 

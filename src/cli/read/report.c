@@ -85,7 +85,7 @@ static bool show(const struct report *report, const struct study *study, struct 
     uint64_t rank;
     bool colour = operand_colours() && !launcher_rank(&rank);
     if (report->page)
-        return page_file_write(report->page, study, error);
+        return page_file_write(report->page, page_of_report(study), error);
     if (report->json)
         json_report(study, stdout);
     else

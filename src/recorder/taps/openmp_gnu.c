@@ -4,6 +4,8 @@
 #include "openmp_body.h"
 #include "openmp_gnu_tasks.h"
 
+#include "recorder/tuning.h"
+
 enum entry {
 #define REGION(symbol, ...) ENTRY_##symbol,
 #define TASKS REGION
@@ -67,8 +69,10 @@ static uintptr_t caller_of_wait(uintptr_t address)
             tap_enter_state(&OPENMP_PARALLEL, body + 1, TAP_FRAME);                               \
             a1 = stand_in;                                                                        \
         }                                                                                         \
+        tuning_parallel(body + 1, true);                                                          \
         word result =                                                                             \
             log ? gnu_follow_region(HOLD(log, entry, count), body, form) : FORWARD(entry, count); \
+        tuning_parallel(body + 1, false);                                                         \
         if (stand_in)                                                                             \
             tap_leave_state(TAP_FRAME);                                                           \
         if (log)                                                                                  \

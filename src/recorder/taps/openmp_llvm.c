@@ -6,6 +6,7 @@
 
 #include "machine/variables.h"
 #include "recorder/recorder.h"
+#include "recorder/tuning.h"
 
 struct tool {
     int (*initialize)(tool_look_up *look_up, int device, const uint64_t *data);
@@ -22,6 +23,7 @@ static void on_parallel_begin(const uint64_t *task, const void *frame, uint64_t 
         task_pause(log);
     *region = task && openmp_is_in_llvm(address) ? *task & WORD_ADDRESS : address;
     tap_enter_state(&OPENMP_PARALLEL, *region, TAP_FRAME);
+    tuning_parallel(*region, true);
     if (log)
         llvm_open_team(log, region, flags);
 }
@@ -45,6 +47,7 @@ static void on_implicit_task(int scope, const uint64_t *region, uint64_t *task, 
 /* A region of one thread has no barrier, but its share needs an end. */
 static void on_parallel_end(const uint64_t *region)
 {
+    tuning_parallel(*region & WORD_ADDRESS, false);
     if (!tap_leave_state(TAP_FRAME)) {
         tap_enter_state(&OPENMP_BARRIER, *region & WORD_ADDRESS, TAP_FRAME);
         tap_leave_state(TAP_FRAME);

@@ -1,5 +1,6 @@
 /* The section of heat maps: one for each activity, over the same ranks and times. */
 import { button, element, note } from "./dom.js";
+import { powerFigure } from "./energy.js";
 import { makeInteractive } from "./heat_input.js";
 import { HeatPlot } from "./heat_plot.js";
 import { heatLegend } from "./heat_scale.js";
@@ -94,6 +95,7 @@ export function heatSection(report) {
     ),
     element("div", { class: "toolbar" }, heatLegend(), zoomButtons(view)),
     ...figures,
+    powerFigure(report, view),
     help,
   ];
 }

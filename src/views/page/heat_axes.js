@@ -53,7 +53,7 @@ export function rankAxis(plot) {
   return marks;
 }
 
-/** @param {Plot} plot */
+/** @param {Pick<Plot, "view" | "width" | "height" | "xOf">} plot */
 export function timeAxis(plot) {
   const { view, height } = plot;
   const start = view.startOf(view.shown.columns.first);

@@ -2,6 +2,7 @@
 import { blockedSection } from "./blocked.js";
 import { element } from "./dom.js";
 import { efficiencySection } from "./efficiency.js";
+import { energySection } from "./energy.js";
 import { changesSection, findingsSection, warningsSection } from "./findings.js";
 import { graphSection } from "./graph.js";
 import { heatSection } from "./heat.js";
@@ -13,6 +14,7 @@ import { spanSection } from "./span.js";
 import { themeSwitch } from "./theme.js";
 import { makeTooltip } from "./tooltip.js";
 import { traceSection } from "./trace.js";
+import { showTuning } from "./tuning.js";
 import { verdictOf } from "./verdict.js";
 import { functionsSection, regionsSection } from "./zones.js";
 
@@ -25,6 +27,7 @@ const SECTIONS = [
   ["changes", "Changes", changesSection],
   ["trace", "Trace", traceSection],
   ["efficiency", "Efficiency", efficiencySection],
+  ["energy", "Energy", energySection],
   ["sites", "Sites", sitesSection],
   ["span", "Work and span", spanSection],
   ["functions", "Functions", functionsSection],
@@ -57,4 +60,6 @@ addEventListener("beforeprint", () => {
 });
 
 const embedded = /** @type {HTMLScriptElement} */ (document.getElementById("data"));
-showReport(JSON.parse(embedded.text));
+const contents = JSON.parse(embedded.text);
+if (contents.tuning) showTuning(contents.tuning);
+else showReport(contents);
