@@ -4,17 +4,13 @@
 
 #include <string.h>
 
-static const struct mpi_abi MPICH = {UINT32_MAX,
-                                     0x44000000,
-                                     0x04000000,
-                                     UINTPTR_MAX,
-                                     0x5800000e,
-                                     .proc_null = -1,
-                                     .root = -3,
-                                     .cartesian = 2,
-                                     .graph = 1,
-                                     .byte = 0x4c00010d,
-                                     .thread_serialized = 2};
+static const struct mpi_abi MPICH = {UINT32_MAX,         0x44000000,
+                                     0x04000000,         UINTPTR_MAX,
+                                     0x5800000e,         .proc_null = -1,
+                                     .root = -3,         .cartesian = 2,
+                                     .graph = 1,         .byte = 0x4c00010d,
+                                     .no_status = 1,     .status_size = 20,
+                                     .status_source = 8, .thread_serialized = 2};
 static const struct mpi_abi STANDARD = {UINTPTR_MAX,
                                         0x101,
                                         0x100,
@@ -25,10 +21,11 @@ static const struct mpi_abi STANDARD = {UINTPTR_MAX,
                                         .cartesian = 211,
                                         .graph = 212,
                                         .byte = 0x247,
+                                        .status_size = 32,
                                         .thread_serialized = 2048};
-static const struct mpi_abi OPEN_MPI = {
-    UINTPTR_MAX,    .in_place = 1, .proc_null = -2,       .root = -4,
-    .cartesian = 1, .graph = 2,    .thread_serialized = 2};
+static const struct mpi_abi OPEN_MPI = {UINTPTR_MAX,       .in_place = 1,         .proc_null = -2,
+                                        .root = -4,        .cartesian = 1,        .graph = 2,
+                                        .status_size = 24, .thread_serialized = 2};
 
 /* What the version texts of libraries with MPICH's ABI hold. */
 static const char *const MPICH_FAMILY[] = {"MPICH", "Intel(R) MPI", "MVAPICH", "ParaStation"};

@@ -16,6 +16,8 @@ struct mpi_abi {
     int cartesian, graph;
     word byte;
     int thread_serialized;
+    word no_status;
+    unsigned status_size, status_source; /* bytes; in a status the tag follows the source */
 };
 
 enum {

@@ -101,6 +101,15 @@ def test_each_message_is_matched_with_the_call_that_got_it(mpi, build, record):
     assert_events_are_the_calls(recording)
 
 
+def test_threads_that_use_mpi_at_once_have_every_message_matched(mpi, build, record):
+    recording = record(mpi.launch(2, build("mpi/crowd.c", "-pthread", mpi=mpi)), "--trace")
+    trace = recording.report["trace"]
+    assert (trace["messages"], trace["unmatched"]) == (408, 0)
+
+    # The path does not end with the thread that it crosses to.
+    assert "MPI_Init_thread" in [step["to"]["call"] for step in trace["critical_path"]]
+
+
 @pytest.mark.parametrize("source, ranks", [("point_to_point.c", 2), ("intercommunicator.c", 3)])
 def test_other_calls_are_traced_and_work_as_before(mpi, build, record, source, ranks):
     recording = record(mpi.launch(ranks, build(f"mpi/{source}", mpi=mpi)), "--trace")

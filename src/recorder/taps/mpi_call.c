@@ -2,7 +2,6 @@
 #include "mpi_trace.h"
 
 #include "base/classes.h"
-#include "recorder/arena.h"
 #include "recorder/recorder.h"
 #include "recorder/tap.h"
 
@@ -62,17 +61,9 @@ static inline struct transfer measure(const struct mpi_call *row, const word *ar
                      : (struct transfer){0};
 }
 
-/* Null while the library is unknown. */
-static inline struct mpi_handles *handles_of(struct lane *lane)
-{
-    if (__builtin_expect(!lane->mpi, 0) && mpi_abi.handle_mask)
-        lane->mpi = arena_take(sizeof(struct mpi_handles));
-    return lane->mpi;
-}
-
 void mpi_leave(struct lane *lane, const struct mpi_call *row, const word *arguments, int result)
 {
-    struct mpi_handles *handles = handles_of(lane);
+    struct mpi_handles *handles = mpi_handles_of(lane);
     bool traces = __builtin_expect(!!lane->tracing, 0) && handles && result == 0;
     if (traces && (row->call.kind == CALL_POLL || row->call.kind == CALL_WAIT))
         mpi_trace_after(lane, row, arguments, 0);
@@ -137,7 +128,7 @@ void mpi_after(const struct mpi_call *row, const word *arguments, int result, st
     if (started)
         rank = row->effect == EFFECT_STARTS_WORLD ? mpi_library_join_world()
                                                   : mpi_library_join_session(arguments[3]);
-    if (rank.size && row->effect == EFFECT_STARTS_WORLD && handles_of(lane))
+    if (rank.size && row->effect == EFFECT_STARTS_WORLD && mpi_handles_of(lane))
         leave_start_of_world(lane);
     else
         tap_leave(lane, 0, 0, NULL, NULL);

@@ -3,6 +3,7 @@
 
 #include "mpi_size.h"
 
+#include "recorder/arena.h"
 #include "recorder/lane.h"
 
 enum effect {
@@ -15,8 +16,9 @@ enum effect {
     EFFECT_COMPLETES_SOME,
     EFFECT_CANCELS,
     EFFECT_PROBES,
-    EFFECT_TAKES_MESSAGE,      /* a probe that matches */
-    EFFECT_MAKES_COMMUNICATOR, /* its last argument, or the one before its request */
+    EFFECT_TAKES_MESSAGE,        /* a probe that matches */
+    EFFECT_MAKES_COMMUNICATOR,   /* its last argument, or the one before its request */
+    EFFECT_DERIVES_COMMUNICATOR, /* likewise, from its first, which all the members have */
     EFFECT_OPENS_FILE,
     EFFECT_USES_FILE, /* its first argument */
 
@@ -36,6 +38,14 @@ struct mpi_call {
     size_rule *rule;
     enum effect effect;
 };
+
+/* Null while the library is unknown. */
+static inline struct mpi_handles *mpi_handles_of(struct lane *lane)
+{
+    if (__builtin_expect(!lane->mpi, 0) && mpi_abi.handle_mask)
+        lane->mpi = arena_take(sizeof(struct mpi_handles));
+    return lane->mpi;
+}
 
 /* Ends a recorded call. Its arguments are read only now, and only if the library accepted them. */
 void mpi_leave(struct lane *lane, const struct mpi_call *row, const word *arguments, int result);

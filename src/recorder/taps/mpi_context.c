@@ -3,10 +3,10 @@
 static struct context world;
 static struct map contexts, births;
 
-static void describe(struct context *context, word handle, word like, bool is_new)
+static void describe(struct context *context, word handle, word like, bool is_new, uint32_t parent)
 {
     struct communicator facts = mpi_library_communicator(like);
-    uint64_t key = mpi_library_members(like, facts);
+    uint64_t key = map_key(mpi_library_members(like, facts), parent);
     mpi_lock();
     uint64_t *born = is_new ? mpi_item(&births, key, sizeof *born) : NULL;
     key = map_key(key, born ? ++*born : 0);
@@ -37,15 +37,16 @@ struct context *mpi_context(word argument)
     word handle = argument & mpi_abi.handle_mask;
     struct context *context = place_of(handle);
     if (context && !OBSERVE(context->id))
-        describe(context, handle, handle, false);
+        describe(context, handle, handle, false, 0);
     return context;
 }
 
-void mpi_context_made(word handle, word like)
+void mpi_context_made(word handle, word like, const struct context *parent)
 {
     struct context *context = handle != mpi_abi.null_communicator ? place_of(handle) : NULL;
     if (context)
-        describe(context, handle, like & mpi_abi.handle_mask, true);
+        describe(context, handle, like & mpi_abi.handle_mask, true,
+                 parent ? OBSERVE(parent->id) : 0);
 }
 
 void mpi_context_freed(word handle)

@@ -1,6 +1,7 @@
 /*
  * Communicators as a trace needs them: told apart even from their own duplicates, with no message.
- * All members make communicators of the same members in the same order, so each counts for itself.
+ * All members derive communicators from one parent in the same order, so each counts for itself.
+ * Threads may use different parents in any order.
  */
 #pragma once
 
@@ -18,8 +19,8 @@ struct context {
 /* Of a communicator that the library has accepted. Null if there is no memory. It stays put. */
 struct context *mpi_context(word argument);
 
-/* For a new communicator, which has the members of `like`. */
-void mpi_context_made(word handle, word like);
+/* For a new communicator, which has the members of `like`. `parent` may be null. */
+void mpi_context_made(word handle, word like, const struct context *parent);
 void mpi_context_freed(word handle);
 
 uint32_t mpi_context_translate(struct context *context, int peer);

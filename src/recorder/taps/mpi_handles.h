@@ -40,6 +40,7 @@ struct mpi_handles {
     /* For a trace: the requests that the present call was given, and after them statuses. */
     word *scratch;
     size_t scratch_size, saved_requests;
+    uint64_t saved_serial; /* of the latest request when those were saved */
 };
 
 /* The item for a handle, zeroed if new, or null if there is no room. */

@@ -1,34 +1,11 @@
 #include "mpi_trace.h"
 
-#include "mpi_context.h"
-#include "mpi_status.h"
+#include "mpi_request.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
-/* What is known of a request's handle. Libraries use handles again, and so the trace does these. */
-struct request {
-    struct transfer_row begins; /* with its number, which never changes; of kind 0 if untraced */
-    struct context *context;
-    int source, tag; /* of a receive, as the program gave them; wildcards are negative */
-    uint32_t world_source;
-    bool active;
-};
-
-static struct map requests;
-static uint32_t last_request;
 static bool has_cancelled;
-
-static struct request *request_for(word handle, bool adds)
-{
-    mpi_lock();
-    struct request *request = map_get(&requests, map_key(0, handle));
-    if (!request && adds && last_request + 1 < REQUEST_LIMIT &&
-        (request = mpi_item(&requests, handle, sizeof *request)))
-        request->begins.request = ++last_request;
-    mpi_unlock();
-    return request;
-}
 
 static bool completes(const struct mpi_call *row)
 {
@@ -69,7 +46,7 @@ static bool make_scratch(struct mpi_handles *handles, size_t size)
 /* A request's handle is gone once it is complete, so the scratch memory keeps them. */
 void mpi_trace_before(struct lane *lane, const struct mpi_call *row, word *arguments)
 {
-    struct mpi_handles *handles = lane->mpi;
+    struct mpi_handles *handles = mpi_handles_of(lane);
     if (!handles)
         return;
     handles->saved_requests = 0;
@@ -91,18 +68,19 @@ void mpi_trace_before(struct lane *lane, const struct mpi_call *row, word *argum
                    : many ? (size_t)((int)arguments[1] > 0 ? (int)arguments[1] : 0)
                           : 1;
     if (count >= REQUEST_LIMIT ||
-        !make_scratch(handles, count * sizeof(word) + (count + 1) * STATUS_SIZE))
+        !make_scratch(handles, count * sizeof(word) + (count + 1) * mpi_abi.status_size))
         return;
     for (size_t i = 0; i < count; i++)
         handles->scratch[i] = mpi_handle_at(array, i);
     handles->saved_requests = count;
-    if (arguments[row->arguments] == NO_STATUS)
+    handles->saved_serial = mpi_requests_begun();
+    if (arguments[row->arguments] == mpi_abi.no_status)
         arguments[row->arguments] = (word)(handles->scratch + count);
 }
 
 static const int *source_and_tag(word status)
 {
-    return (const int *)(status + STATUS_SOURCE);
+    return (const int *)(status + mpi_abi.status_source);
 }
 
 static struct transfer_row arrival(uint32_t kind, uint32_t peer, uint32_t communicator, word status)
@@ -113,7 +91,7 @@ static struct transfer_row arrival(uint32_t kind, uint32_t peer, uint32_t commun
 
 static void note_arrival(struct spool *spool, uint32_t kind, word communicator, word status)
 {
-    struct context *context = status != NO_STATUS ? mpi_context(communicator) : NULL;
+    struct context *context = status != mpi_abi.no_status ? mpi_context(communicator) : NULL;
     uint32_t peer = context ? mpi_context_peer(context, source_and_tag(status)[0]) : 0;
     if (peer)
         spool_add_transfer(spool, arrival(kind, peer, context->id, status));
@@ -130,11 +108,10 @@ static uint32_t sender_of(const struct request *request, word status)
 }
 
 /* `status` is 0 for a request that the program freed, or that shared its handle with others. */
-static void end_request(struct spool *spool, struct request *request, word status)
+static void end_request(struct spool *spool, const struct request *request, word status)
 {
-    if (!request || !request->active)
+    if (!request->active)
         return;
-    request->active = false;
     bool cancelled = status && PEEK(has_cancelled) && mpi_library_was_cancelled(status);
     bool is_receive = request->begins.kind == TRANSFER_POST;
     uint32_t sender = is_receive && status && !cancelled ? sender_of(request, status) : 0;
@@ -146,12 +123,6 @@ static void end_request(struct spool *spool, struct request *request, word statu
         end.tag = (uint32_t)request->tag;
     end.request = request->begins.request;
     spool_add_transfer(spool, end);
-}
-
-static void start_request(struct spool *spool, struct request *request)
-{
-    if (request && (request->active = request->begins.kind))
-        spool_add_transfer(spool, request->begins);
 }
 
 static void note_completions(struct lane *lane, const struct mpi_call *row, const word *arguments)
@@ -173,9 +144,10 @@ static void note_completions(struct lane *lane, const struct mpi_call *row, cons
         spool_reserve(lane->tracing, count);
     for (size_t i = 0; i < count; i++) {
         size_t index = indices ? (size_t)indices[i] : i;
-        if (index < saved)
-            end_request(lane->tracing, request_for(handles->scratch[index], false),
-                        arguments[row->arguments] + i * STATUS_SIZE);
+        struct request ended;
+        if (index < saved &&
+            mpi_request_end(handles->scratch[index], handles->saved_serial, &ended))
+            end_request(lane->tracing, &ended, arguments[row->arguments] + i * mpi_abi.status_size);
     }
 }
 
@@ -184,9 +156,12 @@ static void note_starts(struct spool *spool, const struct mpi_call *row, const w
     int count = row->arguments == 1 ? 1 : (int)arguments[1];
     if (count > SPOOL_MARGIN)
         spool_reserve(spool, (size_t)count);
-    for (int i = 0; i < count; i++)
-        start_request(spool,
-                      request_for(mpi_handle_at(arguments[row->arguments], (size_t)i), false));
+    for (int i = 0; i < count; i++) {
+        struct transfer_row begins =
+            mpi_request_start(mpi_handle_at(arguments[row->arguments], (size_t)i));
+        if (begins.kind)
+            spool_add_transfer(spool, begins);
+    }
 }
 
 /* In each rooted collective the root comes just before the communicator. */
@@ -210,16 +185,16 @@ static struct transfer_row collective(const struct mpi_call *row, const word *ar
 static void begin_request(struct spool *spool, const struct mpi_call *row, const word *arguments,
                           struct request begun)
 {
-    struct request *request = request_for(mpi_handle_at(arguments[row->arguments], 0), true);
-    if (!request) {
+    struct request replaced;
+    begun.owner = spool;
+    begun.active = begun.begins.kind && row->effect != EFFECT_PREPARES;
+    if (!mpi_request_begin(mpi_handle_at(arguments[row->arguments], 0), &begun, &replaced)) {
         spool_lose_event(spool);
         return;
     }
-    end_request(spool, request, 0);
-    begun.begins.request = request->begins.request;
-    *request = begun;
-    if (row->effect != EFFECT_PREPARES)
-        start_request(spool, request);
+    end_request(spool, &replaced, 0);
+    if (begun.active)
+        spool_add_transfer(spool, begun.begins);
 }
 
 static void note_beginning(struct spool *spool, const struct mpi_call *row, const word *arguments,
@@ -272,9 +247,12 @@ void mpi_trace_after(struct lane *lane, const struct mpi_call *row, const word *
                          arguments[3], arguments[row->arguments]);
     } else if (row->effect == EFFECT_STARTS) {
         note_starts(spool, row, arguments);
-    } else if (row->effect == EFFECT_MAKES_COMMUNICATOR) {
+    } else if (row->effect == EFFECT_MAKES_COMMUNICATOR ||
+               row->effect == EFFECT_DERIVES_COMMUNICATOR) {
         bool is_ready = row->call.kind != CALL_START;
         word made = mpi_handle_at(arguments[is_ready ? row->arguments : row->arguments - 1], 0);
-        mpi_context_made(made, is_ready ? made : arguments[1]);
+        mpi_context_made(made, is_ready ? made : arguments[1],
+                         row->effect == EFFECT_DERIVES_COMMUNICATOR ? mpi_context(arguments[1])
+                                                                    : NULL);
     }
 }
