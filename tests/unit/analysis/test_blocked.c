@@ -5,13 +5,15 @@
 
 static const uint64_t START = 1000 * SECOND, LENGTH_US = 1000000;
 
-static struct tables host_with(const char *name, uint64_t threads, uint64_t cpus, uint64_t active_us)
+static struct tables host_with(const char *name, uint64_t threads, uint64_t cpus,
+                               uint64_t active_us)
 {
     struct tables tables = {0};
     *ARRAY_ADD(&tables.observation) = (struct observation_row){name, cpus, .samples = 1};
     *ARRAY_ADD(&tables.stretch) = (struct stretch_row){START, LENGTH_US, active_us};
     for (uint64_t id = 1; id <= threads; id++)
-        *ARRAY_ADD(&tables.observed_thread) = (struct observed_thread_row){id, 7, id, "t", true, START};
+        *ARRAY_ADD(&tables.observed_thread) =
+            (struct observed_thread_row){id, 7, id, "t", true, START};
     *ARRAY_ADD(&tables.module) = (struct module_row){1, "/nowhere/solver"};
     *ARRAY_ADD(&tables.module) = (struct module_row){2, "/nowhere/reader"};
     *ARRAY_ADD(&tables.stack) = (struct stack_row){0, 1, 16};
@@ -40,7 +42,8 @@ static struct blocked *analyse(void)
     struct error error;
     struct tables launch = {.launch = {&(struct launch_row){START, SECOND, true}, 1},
                             .clock = {&(struct clock_row){1, START}, 1}};
-    assert_true(append_block(".", LAUNCH_FILE, &(struct block){.kind = BLOCK_LAUNCH}, &launch, &error));
+    assert_true(
+        append_block(".", LAUNCH_FILE, &(struct block){.kind = BLOCK_LAUNCH}, &launch, &error));
     study = study_open(".", &error);
     assert_non_null(study);
     struct blocked *blocked = blocked_open(study, &error);
