@@ -42,7 +42,9 @@ def least_ms(command: list[str], folder: Path) -> str:
 def speed(folder: Path, compiler: list[str]) -> None:
     sources = [str(path) for path in (MODELLED / "kernels.c", *MODELLED.glob("cg/*.c"))]
     execute([*compiler, "-g", "-shared", "-fPIC", "-o", "kernels.so", *sources], folder)
-    print("\nms beyond the compile\n\n| function | n = 10 | n = 1000 | n = 10^9 |\n|---|---|---|---|")
+    print(
+        "\nms beyond the compile\n\n| function | n = 10 | n = 1000 | n = 10^9 |\n|---|---|---|---|"
+    )
     for function in "stream", "dgemm", "stencil", "solves", "conditions", "tiled", "solve":
         name = "row_length=27,iterations=100,matrix.rows" if function == "solve" else "n"
         command = [RUBATO, "model", "kernels.so", "-f", function, "--set"]

@@ -138,7 +138,7 @@ static bool lift_control(struct lift *lift)
         return true;
     struct operand tested = get(lift, 0);
     out->condition = lift->name[2] == 'n' ? NOT_EQUAL : EQUAL;
-    if (lift->name[0] == 't' && lift->operands[1].imm == 8 * lift->size - 1)
+    if (lift->name[0] == 't' && lift->operands[1].imm == 8L * lift->size - 1)
         out->condition = lift->name[2] == 'n' ? LESS : NOT_LESS;
     else if (lift->name[0] == 't')
         tested = COMPUTE(AND, lift->size, tested, constant((int64_t)1 << lift->operands[1].imm));
@@ -150,7 +150,7 @@ static bool lift_control(struct lift *lift)
 static unsigned access_size(const struct lift *lift, const cs_arm64_op *operand)
 {
     char last = lift->name[strlen(lift->name) - 1];
-    if (last == 'r' && lift->name[2] <= '4') /* one element for all lanes */
+    if (last == 'r' && lift->name[2] <= '4' && operand->vas) /* one element for all lanes */
         return 1U << (operand->vas - ARM64_VAS_8B) / 2;
     return last == 'b' ? 1 : last == 'h' ? 2 : last == 'w' ? 4 : size_of(operand);
 }
@@ -241,9 +241,9 @@ static struct operand lift_field(struct lift *lift)
     else if (width == 32)
         value = COMPUTE(SIGN_EXTEND, 4, value, value);
     else
-        value =
-            COMPUTE(SHIFT_RIGHT, size, COMPUTE(SHIFT_LEFT, size, value, constant(8 * size - width)),
-                    constant(8 * size - width));
+        value = COMPUTE(SHIFT_RIGHT, size,
+                        COMPUTE(SHIFT_LEFT, size, value, constant(8L * size - width)),
+                        constant(8L * size - width));
     low = extracts ? 0 : low;
     value = COMPUTE(SHIFT_LEFT, size, value, constant(low));
     if (!is(lift, " movk bfi bfxil "))

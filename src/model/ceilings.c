@@ -99,6 +99,9 @@ static void offer_all(struct search *search, struct ceilings *ceilings)
 static bool take(const char *path, const struct setting *setting, struct ceilings *ceilings,
                  struct error *error)
 {
+    if (!*setting->value)
+        return error_set(error, "%s:%u: %s has no value; give one, or leave the line out", path,
+                         setting->line, setting->key);
     if (!strcasecmp(setting->key, "name"))
         return snprintf(ceilings->name, sizeof ceilings->name, "%s", setting->value) >= 0;
     if (!strcasecmp(setting->key, "architecture"))
@@ -135,19 +138,19 @@ static bool check_whole(const char *path, unsigned line, const struct ceilings *
     double peak = 0, smaller = 0;
     for (enum width width = 0; width < WIDTHS; width++)
         peak += ceilings->widths[width].flops_per_s[0];
-    if (!peak)
+    if (peak <= 0)
         return error_set(error,
                          "%s:%u: the file ends without a peak; add one such as "
                          "`core.avx2.double_flops_per_s = 4e10`",
                          path, line);
-    if (!ceilings_bandwidth(ceilings, CACHES, MIX_STREAM))
+    if (ceilings_bandwidth(ceilings, CACHES, MIX_STREAM) <= 0)
         return error_set(error,
                          "%s:%u: the file ends without a bandwidth; add one such as "
                          "`memory.one_core.stream_bytes_per_s = 2e10`",
                          path, line);
     for (unsigned level = 0; level < CACHES; level++) {
         double size = ceilings->levels[level].size_bytes;
-        if (ceilings_bandwidth(ceilings, level, MIX_STREAM) && size <= smaller)
+        if (ceilings_bandwidth(ceilings, level, MIX_STREAM) > 0 && size <= smaller)
             return error_set(error,
                              "%s:%u: %s has a bandwidth, so give it a %s.size_bytes above that of "
                              "the cache before",
@@ -175,8 +178,8 @@ bool ceilings_read(const char *path, struct ceilings *ceilings, struct error *er
 double ceilings_bandwidth(const struct ceilings *ceilings, unsigned level, enum mix mix)
 {
     const double *rates = ceilings->levels[level].bytes_per_s;
-    double rate = rates[mix] ? rates[mix] : rates[MIX_STREAM];
-    for (enum mix other = 0; !rate && other < MIXES; other++)
+    double rate = rates[mix] > 0 ? rates[mix] : rates[MIX_STREAM];
+    for (enum mix other = 0; rate <= 0 && other < MIXES; other++)
         rate = rates[other];
     return rate;
 }

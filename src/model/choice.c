@@ -275,6 +275,11 @@ static struct basic_block *condition(const struct choice *choice, const struct l
         return walk_refuse(walk, choice->address,
                            "several parts of this condition depend on data; "
                            "write an `if` for each, so that each can have its share");
+    FOR_EACH (instruction, &choice->block->instructions)
+        if (instruction->tests_lanes)
+            return walk_refuse(walk, choice->address,
+                               "this condition is tested for a whole vector at once, "
+                               "which a share does not decide; compile with -fno-tree-vectorize");
     int lean = 0;
     for (int side = 0; side < 2; side++)
         lean += (side ? 1 : -1) * (leads_to(choice, side, construct, construct->body) -

@@ -59,5 +59,6 @@ struct basic_block *block_join(struct basic_block *block);
 
 /* Flags, by order, for what can be reached without entering either barrier. The caller frees them.
  */
-bool *block_reach(const struct basic_block *start, const struct basic_block *barrier,
-                  const struct basic_block *other);
+__attribute__((nonnull(1))) bool *block_reach(const struct basic_block *start,
+                                              const struct basic_block *barrier,
+                                              const struct basic_block *other);

@@ -55,6 +55,7 @@ struct object {
     struct position position;
     enum content content;
     unsigned parameter;
+    uint64_t path;       /* of the call whose result it is */
     bool is_scalar;      /* reached by a reference, or the result of a call */
     bool is_overwritten; /* at places that vary */
 };

@@ -100,6 +100,7 @@ struct instruction {
     uint16_t costs[QUANTITIES];
     uint8_t access_bytes;                         /* of its widest load or store */
     bool is_single, is_divide, is_root, is_fused; /* a root is also a divide */
+    bool tests_lanes;                             /* asks whether any lane of a vector is set */
     bool repeats;     /* a string instruction, as often as register 1 says */
     uint8_t written;  /* the vector slot that it sets, or 0 */
     bool accumulates; /* a sum that has that slot among its sources */

@@ -56,8 +56,16 @@ static struct value result_of(struct walk *walk, const char *import)
         return (struct value){0};
     struct position position = image_position(walk->code->image, walk->last_call);
     char *name = walk_name(import, position);
+    size_t length = strlen(name);
     unsigned number = inputs_object(walk->inputs, name, position);
     struct object *object = &walk->inputs->objects.items[number];
+    for (unsigned other = 2; object->is_scalar && object->path != walk->path; other++) {
+        char *numbered = memory_format("%.*s_%u", (int)length, name, other);
+        free(name);
+        number = inputs_object(walk->inputs, name = numbered, position);
+        object = &walk->inputs->objects.items[number];
+    }
+    object->path = walk->path;
     object->is_scalar = true;
     int parameter =
         object->content != PARAMETERS

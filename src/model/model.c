@@ -171,7 +171,8 @@ static bool conclude(struct model *model, struct count *count)
             *ARRAY_ADD(&count->conditions) = poly_scale(condition, condition->denominator, 1);
     }
     FOR_EACH (entry, &count->tally.entries) {
-        entry->amount = in_parameters(count, entry_total(entry), entry->block || model->caches[0]);
+        entry->amount =
+            in_parameters(count, entry_total(entry), entry->block || model->caches[0] > 0);
         entry->pending = 0;
         fits &= entry->amount || !entry->block;
     }

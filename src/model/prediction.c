@@ -21,11 +21,14 @@ const struct resource_name RESOURCE_NAMES[RESOURCES] = {{"flops", "floating-poin
 /* Data that fills a cache to the brim does not stay in it. */
 static const double USABLE_SHARE = 0.9;
 
+/* About the reorder buffer of a current core. */
+static const double OVERLAPPING_INSTRUCTIONS = 500;
+
 void prediction_caches(const struct ceilings *ceilings, double *caches)
 {
     for (unsigned level = 0; level < CACHES; level++)
         caches[level] = fmax(level ? caches[level - 1] : 1,
-                             ceilings_bandwidth(ceilings, level, MIX_STREAM)
+                             ceilings_bandwidth(ceilings, level, MIX_STREAM) > 0
                                  ? USABLE_SHARE * ceilings->levels[level].size_bytes
                                  : 0);
 }
@@ -45,18 +48,18 @@ static double flops_rate(const struct ceilings *ceilings, enum width width, bool
     double rate = 0;
     for (enum width other = 0; other < WIDTHS; other++) {
         const double *given = ceilings->widths[other].flops_per_s;
-        double own = given[is_single] ? given[is_single] : given[0] * (other ? 2 : 1);
-        if (own && other >= width)
+        double own = given[is_single] > 0 ? given[is_single] : given[0] * (other ? 2 : 1);
+        if (own > 0 && other >= width)
             return other == width ? own
                                   : own / (1 << (other - width)) / (is_single && !width ? 2 : 1);
-        rate = own ? own : rate;
+        rate = own > 0 ? own : rate;
     }
     return rate;
 }
 
 static void add_time(double *time_s, double amount, double rate)
 {
-    *time_s += !amount ? 0 : rate ? amount / rate : NAN;
+    *time_s += amount <= 0 ? 0 : rate > 0 ? amount / rate : NAN;
 }
 
 static void time_instruction(const struct model *model, const struct ceilings *ceilings,
@@ -93,6 +96,18 @@ static unsigned longest_chain(const struct basic_block *block)
     return longest;
 }
 
+/* The sums of a short inner loop overlap with those of its next start. */
+static bool is_long(const struct model *model, const struct count *count,
+                    const struct basic_block *block, double runs)
+{
+    const struct loop *outer = block->loop ? block->loop->parent : NULL;
+    FOR_EACH (entry, &count->tally.entries)
+        if (outer && entry->block == outer->header && entry->measure == RUNS)
+            return runs * (double)block->instructions.count >
+                   OVERLAPPING_INSTRUCTIONS * formula_value(model, entry->amount);
+    return true;
+}
+
 struct stretch {
     const struct loop *loop;
     double times_s[FIRST_LEVEL_RESOURCE];
@@ -115,8 +130,9 @@ static double time_core(const struct model *model, const struct count *count,
         double runs = formula_value(model, entry->amount), *own = stretches.items[i].times_s;
         FOR_EACH (instruction, &block->instructions)
             time_instruction(model, ceilings, instruction, runs, own);
-        add_time(&own[RESOURCE_LATENCY], runs * longest_chain(block),
-                 ceilings->add_latency_s ? 1 / ceilings->add_latency_s : 0);
+        add_time(&own[RESOURCE_LATENCY],
+                 runs * longest_chain(block) * is_long(model, count, block, runs),
+                 ceilings->add_latency_s > 0 ? 1 / ceilings->add_latency_s : 0);
         add_time(&own[RESOURCE_BRANCHES], runs * (block->loop && block->loop->header == block),
                  ceilings->clock_hz);
     }
@@ -168,7 +184,7 @@ static double peak_for(const struct model *model, const struct count *count,
     double singles = 0;
     FOR_EACH (entry, &count->tally.entries) {
         double runs = entry->measure == RUNS ? formula_value(model, entry->amount) : 0;
-        for (size_t i = 0; runs && i < entry->block->instructions.count; i++) {
+        for (size_t i = 0; runs > 0 && i < entry->block->instructions.count; i++) {
             const struct instruction *instruction = &entry->block->instructions.items[i];
             singles += runs * instruction->costs[FLOPS] * (instruction->is_single ? 1 : -1);
         }

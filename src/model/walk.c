@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MOST_STEPS_TAKEN = 8 << 20,/* about two seconds */
+    MOST_STEPS_TAKEN = 8 << 20, /* about two seconds */
     DEEPEST_CALL = 200,
     MOST_CELLS = 2048,
 };
@@ -73,6 +73,21 @@ static void touch(struct walk *walk, unsigned object, poly address, poly bytes, 
                     (struct span){object, is_store, address, poly_add(address, bytes), bytes});
 }
 
+/* Whether a place that moves with a counter is in a table whose entries are known one by one. */
+static bool is_in_table(struct walk *walk, const struct object *object, poly address, unsigned size)
+{
+    struct value stored;
+    size_t room;
+    bool is_fixed = false;
+    for (unsigned counter = FIRST_COUNTER; counter < FIRST_COUNTER + walk->depth; counter++)
+        address = poly_coefficient(address, counter, 0);
+    if (!poly_far(address))
+        image_bytes(walk->code->image, (uint64_t)poly_sample(address), &room, &is_fixed);
+    return is_fixed || (object->content == PARAMETERS && !object->is_overwritten) ||
+           (state_load(&walk->state, state_cell(address, size, (struct value){0}), &stored) &&
+            stored.number);
+}
+
 /* It may be wider than was asked for, since cutting it can cost a period that no use needs. */
 static struct value load(struct walk *walk, struct value address, unsigned size)
 {
@@ -83,6 +98,11 @@ static struct value load(struct walk *walk, struct value address, unsigned size)
     const struct object *object = &walk->inputs->objects.items[number];
     struct value data = {.origins = {number > STACK_OBJECT ? (uint16_t)number : 0}}, stored;
     bool is_stated = object->content != OPAQUE && object->content != PARAMETERS;
+    if (!is_stated && address.number->variables & COUNTERS &&
+        is_in_table(walk, object, address.number, size))
+        return (struct value){
+            .lost_at = (uint8_t)(32 - __builtin_clz(address.number->variables & COUNTERS) -
+                                 FIRST_COUNTER)};
     if (!is_stated && state_load(&walk->state, state_cell(address.number, size, data), &stored))
         return stored.number ? stored : value_mixed(stored, data);
     if (object->is_overwritten && object->content == PARAMETERS)

@@ -155,7 +155,7 @@ static bool lift_moves(struct lift *lift)
             COMPUTE(is(lift, "movzx") ? ZERO_EXTEND : SIGN_EXTEND, source->size / 8U, get(lift, 1),
                     constant(0)));
     } else if (is(lift, "cdq") || is(lift, "cqo")) {
-        put(lift, 0, COMPUTE(SHIFT_RIGHT, lift->size, slot(RAX), constant(8 * lift->size - 1)));
+        put(lift, 0, COMPUTE(SHIFT_RIGHT, lift->size, slot(RAX), constant(8L * lift->size - 1)));
     } else if (is(lift, "lea")) {
         put(lift, 0,
             COMPUTE(ADD, lift->size, base_of(lift, &source->mem, lift->size),
@@ -423,6 +423,8 @@ static bool decode(const uint8_t *code, size_t size, struct instruction *out)
     lift.name += lift.name[0] == 'v';
     lift.size = lift.operands[0].size / 8U;
     out->length = lift.in.length;
+    out->tests_lanes = is(&lift, "ptest") || starts(lift.name, "testp") ||
+                       starts(lift.name, "kortest") || strstr(lift.name, "movmsk");
     out->repeats = lift.in.attributes & ZYDIS_ATTRIB_HAS_REP;
     bool is_idle = is(&lift, "nop") || is(&lift, "endbr64") || is(&lift, "zeroupper") ||
                    starts(lift.name, "prefetch");

@@ -15,8 +15,8 @@
 #define FRAME_PART "share/rubato/model_frame.py"
 
 enum {
-    MOST_PIECES = 3000,
-    MOST_STEPS_IN_ALL = 15 << 20, /* some seconds */
+    MOST_PIECES = 1000,
+    MOST_STEPS_IN_ALL = 8 << 20, /* about two seconds */
     LARGE = 1 << 20,
     MOST_NEIGHBOURS = 1024,
 };

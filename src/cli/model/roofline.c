@@ -19,7 +19,7 @@ static struct chart_point place(const struct point *point, double time_s)
 bool answer_draw(struct answer *answer, const char *path, struct error *error)
 {
     const struct prediction *prediction = &answer->point.prediction;
-    if (!answer->point.of[FLOPS])
+    if (answer->point.of[FLOPS] <= 0)
         return error_set(error, "%s has no flops, and so no place on a roofline", answer->function);
     ARRAY(struct chart_point) dots = {0};
     *ARRAY_ADD(&dots) = place(&answer->point, prediction->time_s);
@@ -42,7 +42,7 @@ bool answer_draw(struct answer *answer, const char *path, struct error *error)
         roofs[level][0] = (struct chart_point){left, fmin(left * rate, peak) / 1e9};
         roofs[level][1] = (struct chart_point){fmax(left, peak / rate), peak / 1e9};
         roofs[level][2] = (struct chart_point){right, peak / 1e9};
-        if (rate)
+        if (rate > 0)
             series[count++] = (struct chart_series){
                 words_format(&answer->words, "%s, %.0f GB/s",
                              RESOURCE_NAMES[FIRST_LEVEL_RESOURCE + level].words, rate / 1e9),
