@@ -9,3 +9,9 @@ KERNEL(stencil);
 KERNEL(solves);
 KERNEL(conditions);
 KERNEL(tiled);
+
+KERNEL(bodies);
+KERNEL(rank_update);
+KERNEL(waves);
+KERNEL(coarsen);
+KERNEL(convolve);
