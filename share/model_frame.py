@@ -6,10 +6,11 @@
 
 from fractions import Fraction
 
-FUNCTION: str
-KEYS: list[str]
-DEFAULTS: "dict[str, float | None]"
-PIECES: list[tuple[str, ...]]  # where each holds, and then a formula for each key
+# These are set at the end. A piece is where it holds, and then a formula for each key.
+FUNCTION = ""
+KEYS: list[str] = []
+DEFAULTS: "dict[str, float | None]" = {}
+PIECES: list[tuple[str, ...]] = []
 
 
 def _evaluate(formula: str, values: dict[str, Fraction]) -> Fraction:

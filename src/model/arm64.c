@@ -342,9 +342,9 @@ static bool count_flops(struct lift *lift)
     out->is_fused = each == 2;
     out->is_root = is(lift, " fsqrt ");
     out->is_divide = is(lift, " fdiv fsqrt ");
-    out->accumulates = is(lift, " fmla fmls ");
-    for (unsigned i = 1; i < lift->in->op_count; i++)
-        out->accumulates |= place_of(lift->operands[i].reg).slot == out->written;
+    for (unsigned i = !is(lift, " fmla fmls "); i < lift->in->op_count; i++)
+        if (is_vector(&lift->operands[i]))
+            out->sources |= 1U << (place_of(lift->operands[i].reg).slot - FIRST_VECTOR) / 2;
     instruction_count_flops(out, each * (shape ? lift->size / (out->is_single ? 4 : 8) : 1),
                             shape ? 8 * lift->size : 0);
     return true;

@@ -46,8 +46,7 @@ static void offer_core(struct search *search, struct ceilings *ceilings)
                                          "cores",
                                          "all_cores.threads",
                                          "all_cores.double_flops_per_s",
-                                         "all_cores.single_flops_per_s",
-                                         "core.multiply_latency_s"};
+                                         "all_cores.single_flops_per_s"};
     static const struct {
         const char *name;
         enum width width;
@@ -62,6 +61,7 @@ static void offer_core(struct search *search, struct ceilings *ceilings)
     offer(search, &ceilings->integer_per_s, "core.integer_operations_per_s");
     offer(search, &ceilings->divides_per_s, "core.divides_per_s");
     offer(search, &ceilings->add_latency_s, "core.add_latency_s");
+    offer(search, &ceilings->multiply_latency_s, "core.multiply_latency_s");
     for (size_t i = 0; i < COUNT_OF(SETS); i++) {
         struct width_ceilings *width = &ceilings->widths[SETS[i].width];
         offer(search, NULL, "core.%s.bits", SETS[i].name);

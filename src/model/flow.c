@@ -230,7 +230,7 @@ static bool is_unavoidable(const struct basic_block *from, const struct basic_bl
 {
     bool *seen = block_reach(from, passed, NULL), escapes = false;
     FOR_EACH (block, &from->flow->blocks)
-        escapes |= seen[(*block)->order] && returns(*block);
+        escapes |= *block && seen[(*block)->order] && returns(*block);
     free(seen);
     return !escapes;
 }
@@ -241,7 +241,7 @@ struct basic_block *block_join(struct basic_block *block)
         return block->join;
     block->knows_join = true;
     FOR_EACH (other, &block->flow->blocks)
-        if (*other != block && is_unavoidable(block, *other) &&
+        if (*other && *other != block && is_unavoidable(block, *other) &&
             (!block->join || is_unavoidable(*other, block->join)))
             block->join = *other;
     return block->join;

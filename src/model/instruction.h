@@ -103,7 +103,7 @@ struct instruction {
     bool tests_lanes;                             /* asks whether any lane of a vector is set */
     bool repeats;     /* a string instruction, as often as register 1 says */
     uint8_t written;  /* the vector slot that it sets, or 0 */
-    bool accumulates; /* a sum that has that slot among its sources */
+    uint32_t sources; /* a bit for each vector register that its arithmetic or move waits for */
     uint8_t step_count, temporaries;
     struct step steps[MOST_STEPS];
 };

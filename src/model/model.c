@@ -228,6 +228,7 @@ static void blend(struct model *model, struct count *count, struct count *part, 
     FOR_EACH (entry, &part->tally.entries)
         entry->amount = poly_substitute(entry->amount, mean, whole);
     FOR_EACH (condition, &part->conditions)
+
         *ARRAY_ADD(&count->conditions) = poly_substitute(*condition, mean, whole);
     for (size_t i = 0; i < model->inputs.parameters.count; i++) {
         count->ranges[i].period += !count->ranges[i].period;
@@ -273,7 +274,9 @@ bool model_count(struct model *model, struct count *count, struct error *error)
         return false;
     FOR_EACH (parameter, &model->inputs.parameters)
         if (parameter->meaning == MEANS_TRIPS && !isnan(parameter->fraction)) {
-            count_free(count);
+            struct count nearest = *count;
+            *count = (struct count){0};
+            count_free(&nearest);
             return count_from(model, 0, count, error);
         }
     return true;

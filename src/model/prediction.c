@@ -82,18 +82,24 @@ static void time_instruction(const struct model *model, const struct ceilings *c
     add_time(&times_s[RESOURCE_STORES], runs * costs[STORES], access->stores_per_s);
 }
 
-/* The most operations that a loop of one block applies to a register that it never sets afresh. */
-static unsigned longest_chain(const struct basic_block *block)
+/* For a loop of one block: how much later each iteration has its last result than the one before.
+ */
+static double chain_s(const struct ceilings *ceilings, const struct basic_block *block)
 {
-    unsigned lengths[SLOTS] = {0}, longest = 0;
-    bool is_fresh[SLOTS] = {0};
-    FOR_EACH (instruction, &block->instructions) {
-        lengths[instruction->written] += instruction->accumulates;
-        is_fresh[instruction->written] |= !instruction->accumulates;
-    }
-    for (unsigned i = FIRST_VECTOR; block->next[1] == block && i < SLOTS; i++)
-        longest = !is_fresh[i] && lengths[i] > longest ? lengths[i] : longest;
-    return longest;
+    double ready_s[32] = {0}, latest_s[3] = {0};
+    for (size_t pass = 0; block->next[1] == block && pass < COUNT_OF(latest_s); pass++)
+        FOR_EACH (instruction, &block->instructions) {
+            double at_s = 0;
+            for (unsigned i = 0; i < COUNT_OF(ready_s); i++)
+                at_s = instruction->sources >> i & 1 ? fmax(at_s, ready_s[i]) : at_s;
+            if (instruction->costs[FLOPS])
+                at_s += fmax(ceilings->add_latency_s,
+                             instruction->is_fused ? ceilings->multiply_latency_s : 0);
+            if (instruction->written)
+                ready_s[(instruction->written - FIRST_VECTOR) / 2] = at_s;
+            latest_s[pass] = fmax(latest_s[pass], at_s);
+        }
+    return latest_s[2] - latest_s[1];
 }
 
 /* The sums of a short inner loop overlap with those of its next start. */
@@ -130,9 +136,8 @@ static double time_core(const struct model *model, const struct count *count,
         double runs = formula_value(model, entry->amount), *own = stretches.items[i].times_s;
         FOR_EACH (instruction, &block->instructions)
             time_instruction(model, ceilings, instruction, runs, own);
-        add_time(&own[RESOURCE_LATENCY],
-                 runs * longest_chain(block) * is_long(model, count, block, runs),
-                 ceilings->add_latency_s > 0 ? 1 / ceilings->add_latency_s : 0);
+        if (is_long(model, count, block, runs))
+            own[RESOURCE_LATENCY] += runs * chain_s(ceilings, block);
         add_time(&own[RESOURCE_BRANCHES], runs * (block->loop && block->loop->header == block),
                  ceilings->clock_hz);
     }

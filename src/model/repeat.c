@@ -47,8 +47,7 @@ static struct basic_block *take_round(struct walk *walk, const struct loop *loop
 
 static poly stride_of(const struct value *before, struct value after)
 {
-    return before && before->size == after.size ? poly_subtract(after.number, before->number)
-                                                : NULL;
+    return before ? poly_subtract(after.number, before->number) : NULL;
 }
 
 static struct value lost(const struct induction *induction, struct value was)

@@ -37,7 +37,7 @@ void state_merge(struct state *state, const struct state *other);
 /* Slots and cells in one numbering. Temporaries are left out. */
 static inline size_t state_size(const struct state *state)
 {
-    return FIRST_TEMPORARY + state->cells.count;
+    return FIRST_TEMPORARY + state->cells.count; /* NOLINT(clang-analyzer-core.NullDereference) */
 }
 
 struct value *state_value(struct state *state, size_t number);

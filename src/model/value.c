@@ -2,7 +2,7 @@
 
 static wide power(unsigned bits)
 {
-    return (wide)1 << bits;
+    return (wide)1 << bits % 128;
 }
 
 /* Coefficients this near the limit mean that the compiler relies on the wrapping. */
@@ -130,7 +130,7 @@ static poly shifted(struct reasoning *reasoning, enum operation operation, poly 
     if (operation == SHIFT_LEFT)
         return poly_scale(a, power(bits), 1);
     if (bits == 8 * size - 1)
-        return poly_constant(premise_is_negative(reasoning, a) *
+        return poly_constant((wide)premise_is_negative(reasoning, a) *
                              (operation == SHIFT_RIGHT ? -1 : 1));
     return premise_floor(reasoning, operation == SHIFT_RIGHT ? a : as_unsigned(reasoning, a, size),
                          power(bits));

@@ -217,10 +217,11 @@ static bool lift_vectors(struct lift *lift)
         return false;
     if (is(lift, "movd") || is(lift, "movq")) {
         put(lift, 0, COMPUTE(MOVE, is(lift, "movd") ? 4 : 8, get(lift, 1), constant(0)));
-    } else if (lift->size != 16) {
+        return true;
+    }
+    if (lift->size != 16)
         return false;
-    } else if (starts(lift->name, "movap") || starts(lift->name, "movup") ||
-               starts(lift->name, "movdq")) {
+    if (starts(lift->name, "movap") || starts(lift->name, "movup") || starts(lift->name, "movdq")) {
         struct operand low = lane(lift, 1, 0);
         put_lanes(lift, low, lane(lift, 1, 1));
     } else if ((is(lift, "pxor") || starts(lift->name, "xorp")) && is_vector(&operands[last]) &&
@@ -379,10 +380,6 @@ static bool count_flops(struct lift *lift)
     out->is_root = strstr(name, "sqrt");
     out->is_divide = out->is_root || strstr(name, "div");
     instruction_count_flops(out, each * (bits ? bits / (out->is_single ? 32 : 64) : 1), bits);
-    for (unsigned i = 0; i < lift->in.operand_count_visible; i++)
-        out->accumulates |= is_vector(&lift->operands[i]) &&
-                            lift->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ &&
-                            slot_of(lift->operands[i].reg.value) == out->written;
     return true;
 }
 
@@ -410,6 +407,12 @@ static void count(struct lift *lift, bool is_idle)
         out->costs[BRANCHING] = 1;
     else if (!count_flops(lift) && !(only_moves && out->access_bytes))
         out->costs[is_idle || (has_vector && lift->name[0] != 'p') ? OTHER : INTEGER] = 1;
+    bool passes_on =
+        (out->costs[FLOPS] && !out->is_root) || (starts(lift->name, "movap") && !out->access_bytes);
+    for (unsigned i = 0; passes_on && i < lift->in.operand_count_visible; i++)
+        if (is_vector(&lift->operands[i]) &&
+            lift->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+            out->sources |= 1U << (slot_of(lift->operands[i].reg.value) - FIRST_VECTOR) / 2 % 32;
 }
 
 static bool decode(const uint8_t *code, size_t size, struct instruction *out)

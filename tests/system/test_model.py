@@ -118,6 +118,7 @@ def test_sources_are_compiled_with_the_users_compiler(compiler):
         KERNELS, "-f", "dgemm", "-s", "n=64", "--compiler", require(compiler), "--", "-O3"
     )
     assert answer["flops"] == 2 * 64**3
+    assert answer["working_set_bytes"] == 3 * 8 * 64**2
     assert answer["fp_128"] > 0 == answer["fp_scalar"]
 
 

@@ -153,7 +153,7 @@ static bool read_database(struct build *build, bool takes_all, struct error *err
 }
 
 /* Runs a unit's compiler with more words. Returns its status, or minus an errno. */
-static int run(const struct unit *unit, const word_list *more)
+__attribute__((nonnull)) static int run(const struct unit *unit, const word_list *more)
 {
     ARRAY(char *) words = {0};
     FOR_EACH (word, &unit->command)
@@ -220,8 +220,8 @@ static bool link_all(const struct workshop *workshop, const char *program, struc
                           "-w",
                           "-fno-lto",
                           "-lm",
-                          "-Wl,--unresolved-symbols=ignore-all,--export-dynamic,--allow-multiple-"
-                          "definition,-z,notext",
+                          "-Wl,--unresolved-symbols=ignore-all,--export-dynamic",
+                          "-Wl,--allow-multiple-definition,-z,notext",
                           NULL};
     add_words(&words, (char **)more);
     int status = run(linker, &words);

@@ -128,8 +128,8 @@ TEST(test_a_result_holds_wherever_its_premises_do)
     for (int round = 0; round < ROUNDS; round++) {
         int32_t number = (int32_t)small(&seed, 3000), mask = (int32_t)small(&seed, 70);
         int32_t bits = 1 + (int32_t)random_below(&seed, 6);
-        assert_true(check_near(AND + random_below(&seed, 3), number, mask) > 1);
-        assert_true(check_near(SHIFT_RIGHT + random_below(&seed, 2), number, bits) > 1);
+        assert_true(check_near(AND + (unsigned)random_below(&seed, 3), number, mask) > 1);
+        assert_true(check_near(SHIFT_RIGHT + (unsigned)random_below(&seed, 2), number, bits) > 1);
         assert_true(check_near(DIVIDE, number, mask | 1) > 1);
         assert_true(check_near(MULTIPLY_HIGH, number, RECIPROCALS[round % 3]) > 0);
     }
