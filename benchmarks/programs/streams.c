@@ -22,7 +22,7 @@ KERNEL(scale, a[i] = 3 * b[i])
 KERNEL(add, a[i] = b[i] + c[i])
 KERNEL(triad, a[i] = b[i] + 3 * c[i])
 KERNEL(daxpy, a[i] += 3 * b[i])
-KERNEL(dot, sum += a[i] * b[i])
+KERNEL(dot, sum += a[i] * b[i]) /* NOLINT(readability-non-const-parameter): one type for all */
 
 static const double ROUND_BYTES = 2e7, MEASURING_S = 0.25;
 static const size_t HUGE_PAGE = 2 << 20;

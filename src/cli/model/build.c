@@ -186,8 +186,15 @@ static void compile(void *context, size_t item, __attribute__((unused)) size_t w
     const struct unit *unit = &workshop->build->units.items[item];
     /* Clang leaves out the fields of a class whose constructor is in another file. */
     const char *debug = strstr(unit->command.items[0], "clang") ? "-fstandalone-debug" : "-g";
-    const char *words[] = {"-g",       debug, "-gno-split-dwarf",           "-fno-lto", "-c",
-                           unit->file, "-o",  workshop->objects.items[item]};
+    const char *words[] = {"-Wno-unknown-pragmas",
+                           "-g",
+                           debug,
+                           "-gno-split-dwarf",
+                           "-fno-lto",
+                           "-c",
+                           unit->file,
+                           "-o",
+                           workshop->objects.items[item]};
     workshop->statuses[item] = run(unit, &(word_list){(char **)words, COUNT_OF(words)});
 }
 

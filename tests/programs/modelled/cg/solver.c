@@ -10,7 +10,7 @@ int solve(const struct matrix *matrix, const double *b, double *x, double *work,
     combine(n, r, b, -1, q);
     combine(n, p, r, 0, r);
     double residual = dot(n, r, r);
-#pragma rubato trips(iterations)
+#pragma rubato trips(iterations) /* NOLINT(clang-diagnostic-unknown-pragmas) */
     while (sqrt(residual) > tolerance) {
         multiply(matrix, p, q);
         double step = residual / dot(n, p, q), before = residual;
