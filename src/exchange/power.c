@@ -29,7 +29,7 @@ level_list power_levels(const struct export_order *order, const struct host_mete
     if (!wants_host(order, meter))
         return levels;
     FOR_EACH (stretch, &meter->stretches) {
-        if (!interval_overlap(stretch->when, wanted))
+        if (interval_overlap(stretch->when, wanted) <= 0)
             continue;
         *ARRAY_ADD(&levels) = (struct power_level){
             (uint64_t)(fmax(stretch->when.start, wanted.start) * 1e9), stretch_power_w(stretch)};

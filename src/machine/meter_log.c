@@ -299,7 +299,7 @@ bool meter_log_read(const struct meter_log_request *request, struct meter_log *l
     if (!file)
         return error_set(error, "cannot read %s: %m", request->path);
     struct reader reader = {request, log, error};
-    char line[LONGEST_LINE];
+    char line[LONGEST_LINE] = "";
     error->message[0] = '\0';
     while (!error->message[0] && next_line(&reader, file, line)) {
         const char *text = line + (strncmp(line, BYTE_ORDER_MARK, 3) ? 0 : 3);

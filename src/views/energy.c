@@ -53,7 +53,9 @@ static void print_domains(const struct sheet *sheet)
         fprintf(sheet->out, "%11s %11s %6zu  %s%s\n", words_energy(words, domain->energy_j),
                 words_power(words, domain->power_w), domain->hosts,
                 words_format(words, "%s (%s)", domain->name, domain->source),
-                domain->summed ? "" : ", not in the total");
+                domain->summed            ? ""
+                : isnan(domain->energy_j) ? ", which stood still"
+                                          : ", not in the total");
 }
 
 void energy_print(const struct sheet *sheet, bool in_full)
@@ -146,7 +148,10 @@ json_t *energy_page(const struct study *study)
 {
     const struct energy *energy = &study->energy;
     json_t *curves = json_array();
-    if (!energy->unavailable && energy->domains.count > 1)
+    size_t summed = 0;
+    FOR_EACH (domain, &energy->domains)
+        summed += domain->summed;
+    if (!energy->unavailable && summed > 1)
         json_array_append_new(curves, curve_of(study, NULL));
     FOR_EACH (domain, &energy->domains)
         if (!isnan(domain->energy_j))

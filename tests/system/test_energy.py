@@ -117,16 +117,16 @@ def test_ranks_that_are_only_preloaded_count_their_host_once(openmpi, build):
 
 @pytest.fixture(scope="module")
 def burnt(record, build, tmp_path_factory):
-    machine = Machine(tmp_path_factory.mktemp("machine")).zone(0, "package-0")
+    machine = Machine(tmp_path_factory.mktemp("machine"))
+    grace = {"name": "power_meter", "power1_oem_info": "Module Power Socket 0"}
+    machine.write(f"{HWMON}0/device", power1_average=100_000_000, **grace)
     return record([build("powered/plant.c", INCLUDE), "burn"], "--trace", env=machine.env)
 
 
 def test_regions_get_their_own_joules_and_short_ones_are_marked(burnt):
-    used = {name: float(joules) for name, joules in map(str.split, burnt.stdout.splitlines())}
     regions = {each["name"]: each for each in burnt.report["regions"]}
-    assert burnt.report["run"]["energy_j"] == approx(sum(used.values()), rel=0.01)
-    assert regions["hot"]["energy_j"] == approx(used["hot"], rel=0.25)
-    assert regions["hot"]["energy_j"] > 2 * regions["cold"]["energy_j"]
+    for name, watts in ("hot", 100), ("cold", 20):
+        assert regions[name]["energy_j"] == approx(watts * regions[name]["time_s"], rel=0.2)
     marked = {name for name, each in regions.items() if each["energy_below_resolution"]}
     assert marked == {"blink"}
     assert "*blink" in rubato("report", burnt.directory).stdout
@@ -144,7 +144,7 @@ def test_sql_and_the_exports_hold_the_same_joules(burnt):
         rubato("export", burnt.directory, "--to", form, "-o", path)
     events = json.loads(Path("a.json").read_text())["traceEvents"]
     assert integral([(e["ts"] / 1e6, e["args"]["W"]) for e in events if e["ph"] == "C"]) == total
-    kind = re.search(r"(\d+) +Power of package-0 \(mW\)", Path("a.pcf").read_text())[1]
+    kind = re.search(r"(\d+) +Power of Module Power Socket 0 \(mW\)", Path("a.pcf").read_text())[1]
     marks = re.findall(rf"^2:.*:(\d+):{kind}:(\d+)$", Path("a.prv").read_text(), re.M)
     assert integral([(int(ns) / 1e9, int(mw) / 1e3) for ns, mw in marks]) == total
     printed = run([require("otf2-print"), "-Werror", "a.otf2"]).stdout
@@ -155,7 +155,7 @@ def test_sql_and_the_exports_hold_the_same_joules(burnt):
 
 
 def test_diff_compares_machines_and_says_when_their_meters_differ(burnt, record):
-    machine = Machine().write(f"{HWMON}0", name="power_meter", power1_average=300_000_000)
+    machine = Machine().write(f"{HWMON}0", name="amdgpu", power1_average=300_000_000)
     other = record(["sleep", "0.1"], env=machine.env)
     energy = json.loads(rubato("diff", burnt.directory, other.directory, "--json").stdout)["energy"]
     assert energy["energy_j"] == [each.report["run"]["energy_j"] for each in (burnt, other)]

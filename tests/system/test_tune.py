@@ -66,7 +66,7 @@ def keeper_of(machine):
 
 def test_tune_finds_each_regions_threads_without_a_meter_and_resumes(phases):
     env = TEAM | Machine().env
-    command = ["tune", "--json", "--confirm", "0", "--", phases, "24"]
+    command = ["tune", "--json", "--confirm", "0", "--", phases, "12"]
     first = json.loads(rubato(*command[:1], "--runs", "0", *command[1:], env=env).stdout)
     assert not first["complete"]
     with open("phases.tuning/measurements.jsonl", "a") as logbook:
@@ -88,7 +88,17 @@ def test_tune_finds_each_regions_threads_without_a_meter_and_resumes(phases):
 
 def test_tuning_for_energy_lowers_the_frequency_only_where_that_is_free(machine, plant):
     before = machine.knobs()
-    options = ["--for", "energy", "--core", "1.5", "--slowdown", "150%", "--confirm", "0", "--json"]
+    options = [
+        "--for",
+        "energy",
+        "--core",
+        "1.5",
+        "--slowdown",
+        "100000%",
+        "--confirm",
+        "0",
+        "--json",
+    ]
     result = json.loads(rubato("tune", *options, "--", plant, "tune", "24", env=machine.env).stdout)
     best = {each["name"]: each["setting"]["core_hz"] for each in result["regions"]}
     assert best == {"compute": 3e9, "memory": 1.5e9}

@@ -10,7 +10,7 @@ const SAVING_STEPS = [0.01, 0.05, 0.1, 0.2, 0.4];
 
 /** @param {Figure} share */
 function signedPercent(share) {
-  return share === null ? UNAVAILABLE : `${(100 * share).toFixed(1)}%`;
+  return share === null ? UNAVAILABLE : `${(Math.round(1000 * share) / 10 + 0).toFixed(1)}%`;
 }
 
 /** @type {Column<TunedFigures>[]} */
@@ -75,7 +75,8 @@ export function showTuning(tuning) {
     note(`${command}: ${plural(tuning.runs, "run")} among ${plural(tuning.settings, "setting")}.`),
     ...tuning.notes.map((line) => note(line)),
     element("p", {}, "Apply it: ", element("code", {}, `rubato run --tuned ${tuning.file}`)),
-    section("Whole runs", sortableTable("whole-runs", tuning.whole_runs, TUNED_COLUMNS, 2)),
+    tuning.whole_runs[0].measurements > 0 &&
+      section("Whole runs", sortableTable("whole-runs", tuning.whole_runs, TUNED_COLUMNS, 2)),
     section("Regions", sortableTable("tuned-regions", tuning.regions, TUNED_COLUMNS, 2)),
     section(
       "Saving by setting",

@@ -13,7 +13,7 @@ static int scale(void)
     int team = 0;
 #pragma omp parallel /* @scales */
 #pragma omp master
-    usleep(8000 / (unsigned)(team = omp_get_num_threads()));
+    usleep(30000 / (unsigned)(team = omp_get_num_threads()));
     return team;
 }
 
@@ -22,7 +22,7 @@ static int suffer(void)
     int team = 0;
 #pragma omp parallel
 #pragma omp master
-    usleep(3000 * (unsigned)(team = omp_get_num_threads()));
+    usleep(6000 * (unsigned)(team = omp_get_num_threads()));
     return team;
 }
 

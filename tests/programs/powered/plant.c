@@ -10,10 +10,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define COUNTER "/sys/class/powercap/intel-rapl:0/energy_uj"
+#define POWER "/sys/class/hwmon/hwmon0/device/power1_average"
 #define CEILING "/sys/devices/system/cpu/cpu0/cpufreq/scaling_max_freq"
 
 static FILE *open_sys(const char *name, const char *mode)
@@ -53,27 +53,21 @@ static void pass(const char *region, int is_bound_by_cores)
     rubato_end(region);
 }
 
-static double now_s(void)
+/* The power is steady from well before the region to well after it, however late it is read. */
+static void burn(const char *region, long watts)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-static void burn(const char *region, double watts)
-{
+    FILE *file = open_sys(POWER, "r+");
+    fprintf(file, "%012ld\n", watts * 1000000);
+    fclose(file);
+    usleep(150000);
     rubato_begin(region);
-    double start = now_s(), last = start;
-    while (last < start + 0.6) {
+    for (int i = 0; i < 100; i++) {
         rubato_begin("blink");
-        usleep(2000);
         rubato_end("blink");
-        double now = now_s();
-        use(watts * (now - last));
-        last = now;
     }
+    usleep(500000);
     rubato_end(region);
-    printf("%s %f\n", region, watts * (last - start));
+    usleep(150000);
 }
 
 int main(int argc, char **argv)
