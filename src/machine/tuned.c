@@ -37,13 +37,13 @@ static double read_decimal(const char **text)
 {
     double number = 0, place = 0;
     for (;; (*text)++) {
-        if ((**text == '.' || **text == ',') && !place) {
+        if ((**text == '.' || **text == ',') && place == 0) {
             place = 1;
         } else if (**text >= '0' && **text <= '9') {
             number = 10 * number + (**text - '0');
             place *= 10;
         } else {
-            return place ? number / place : number;
+            return place > 0 ? number / place : number;
         }
     }
 }

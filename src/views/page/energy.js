@@ -44,7 +44,7 @@ function powerPath(levels, xOf, yOf) {
  */
 export function powerFigure({ power }, view) {
   const curves = power.slice(0, POWER_CURVES);
-  if (!curves.length) return false;
+  if (!curves.length) return null;
   const columns = curves[0].power_w.length;
   const highest = Math.max(...curves.flatMap((curve) => curve.power_w.map(Number)));
   const drawing = shape("svg", { role: "img", "aria-label": "Power over time" });
@@ -107,16 +107,15 @@ export function energySection({ energy, findings, functions, regions }) {
     { title: "Function or region", value: (zone) => zone.name },
     { title: "Remarks", value: (zone) => (zone.energy_below_resolution ? remark : "") },
   ];
+  const totals = facts([
+    ["Energy to solution", joules(energy.energy_j)],
+    ["Mean power", watts(energy.power_w)],
+    ["Energy-delay product", prefixed(energy.delay_product_js, "J s")],
+    ["Measured for", `${percent(energy.coverage)} of the run`],
+    ["Lost", lost.join(", ")],
+  ]);
   return [
-    energy.unavailable
-      ? note(`Unavailable: ${energy.unavailable}.`)
-      : facts([
-          ["Energy to solution", joules(energy.energy_j)],
-          ["Mean power", watts(energy.power_w)],
-          ["Energy-delay product", prefixed(energy.delay_product_js, "J s")],
-          ["Measured for", `${percent(energy.coverage)} of the run`],
-          ["Lost", lost.join(", ")],
-        ]),
+    energy.unavailable ? note(`Unavailable: ${energy.unavailable}.`) : totals,
     energy.domains.length > 0 && sortableTable("meters", energy.domains, DOMAIN_COLUMNS, 0),
     zones.length > 0 && sortableTable("zone-energy", zones, zoneColumns, 0),
   ];
