@@ -305,7 +305,7 @@ bool meter_log_read(const struct meter_log_request *request, struct meter_log *l
         const char *text = line + (strncmp(line, BYTE_ORDER_MARK, 3) ? 0 : 3);
         if (!reader.separator)
             try_heading(&reader, text + (*text == '#'));
-        else if (*text != '#')
+        else if (strncmp(text, "# ", 2) != 0) /* a comment, which #VALUE! is not */
             take_row(&reader, text);
     }
     fclose(file);

@@ -18,8 +18,8 @@ static const char *with_prefix(struct words *words, double value, const char *un
     if (!isfinite(value))
         return "unavailable";
     size_t prefix = 0;
-    for (value *= 1e3; fabs(value) >= 999.5 && prefix + 1 < COUNT_OF(PREFIXES); value /= 1e3)
-        prefix++;
+    for (value *= 1e3; prefix + 1 < COUNT_OF(PREFIXES) && fabs(value) >= 999.5; prefix++)
+        value /= 1e3;
     return words_format(words, "%.3g %s%s", value, PREFIXES[prefix], unit);
 }
 
@@ -99,8 +99,10 @@ void energy_print_zones(const struct sheet *sheet)
         fprintf(sheet->out, "\n%s%9s %9s  function or region%s\n", sheet->bold, "energy", "share",
                 sheet->plain);
     bool any_is_rough = false;
-    for (size_t i = 0; i < sheet_shown(sheet, zones.count, MOST_ZONES); i++) {
-        const struct zone *zone = zones.items[i];
+    FOR_EACH (listed, &zones) {
+        const struct zone *zone = *listed;
+        if ((size_t)(listed - zones.items) == sheet_shown(sheet, zones.count, MOST_ZONES))
+            break;
         any_is_rough |= energy_of_zone_is_rough(zone);
         fprintf(sheet->out, "%9s %9s %c%s\n", words_energy(sheet->words, zone->energy_j),
                 words_percent(sheet->words, zone->energy_j / study->energy.energy_j),

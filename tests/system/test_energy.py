@@ -185,7 +185,7 @@ def test_run_takes_a_meters_file_and_a_bad_one_is_named_by_its_line(record):
     Path("meter.csv").write_text("t (s),power_w\n0,50\n1000,50\n")
     recording = record(["sleep", "0"], "--meter", "meter.csv", env=Machine().env)
     assert recording.report["energy"]["power_w"] == approx(50, rel=0.001)
-    for row in "1,lots", "noon,5", "-1,5", "1,5,5", '1,"1,200"', "1,-3":
+    for row in "1,lots", "#VALUE!,5", "-1,5", "1,5,5", '1,"1,200"', "1,-3":
         Path("bad.csv").write_text(f"time,W\n0,5\n{row}\n")
         result = rubato("energy", recording.directory, "--meter", "bad.csv", status=1)
         assert "bad.csv:3: " in result.stderr

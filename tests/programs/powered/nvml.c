@@ -6,6 +6,11 @@ enum {
     NOT_SUPPORTED = 3
 };
 
+int nvmlInit_v2(void);
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device);
+int nvmlDeviceGetTotalEnergyConsumption(const void *device, uint64_t *millijoules);
+int nvmlDeviceGetPowerUsage(const void *device, unsigned *milliwatts);
+
 static int gpus[2];
 
 int nvmlInit_v2(void)

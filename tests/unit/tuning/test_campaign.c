@@ -38,7 +38,7 @@ static struct measure truth(const struct machine *machine, size_t region, point 
 static struct measure disturbed(struct machine *machine, struct measure measure)
 {
     double stretch = 1 + machine->noise * random_between(&machine->seed, -1, 1);
-    stretch *= machine->noise && !random_below(&machine->seed, 50) ? 3 : 1;
+    stretch *= machine->noise > 0 && !random_below(&machine->seed, 50) ? 3 : 1;
     measure.time_s *= stretch;
     measure.energy_j *= stretch * (1 + machine->noise * random_between(&machine->seed, -1, 1));
     return measure;
