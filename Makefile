@@ -59,6 +59,11 @@ test-pmu:
 	cmake --build build/pmu/arm64 --parallel $(JOBS)
 	PYTHONPATH=tests/system $(PYTHON) -m pytest tests/pmu
 
+# Needs an NVIDIA GPU and the CUDA toolkit, and skips what it cannot run; see docs/gpu.md.
+.PHONY: test-gpu
+test-gpu: all
+	PYTHONPATH=tests/system $(PYTHON) -m pytest -rsP tests/gpu
+
 # For example: make fuzz FUZZ_S=60
 FUZZ_S ?= 600
 fuzz:

@@ -1,6 +1,7 @@
 /* The sites, threads and groups of all processes under common names, with their exact totals. */
 #include "analysis/workings.h"
 
+#include "analysis/launch_line.h"
 #include "base/hash.h"
 #include "base/memory.h"
 
@@ -56,7 +57,9 @@ static size_t site_number(struct catalogue *catalogue, const struct site_row *ro
     if (number == study->sites.count)
         *ARRAY_ADD(&study->sites) = (struct site){
             study_keep(study, row->call),
-            row->kind <= CALL_ZONE_EXIT ? (enum call_kind)row->kind : CALL_NONE, location};
+            row->kind <= CALL_ZONE_EXIT || call_is_gpu(row->kind) ? (enum call_kind)row->kind
+                                                                  : CALL_NONE,
+            location};
     return number;
 }
 
@@ -83,6 +86,8 @@ static struct path find_path(struct catalogue *catalogue, const struct site_row 
                                          study_keep(study, row->script_file)};
         else if (depth && study->workings->purpose != STUDY_SURVEY)
             location = symbols_locate(study->workings->symbols, frames, depth);
+        if (row->kind == CALL_GPU_LAUNCH && location.module)
+            launch_line_find(study->workings->symbols, frames, depth, &location);
         size_t site = site_number(catalogue, row, location);
         *ARRAY_ADD(&catalogue->path_sites) = site;
     }
@@ -357,6 +362,7 @@ static void read_member(struct catalogue *catalogue, struct member *member)
         add_total(study, member, total);
     read_ending(study, &numbering, &stream);
     zones_read(study, member, &stream.tables);
+    gpus_read(study, member, &stream.tables);
 
     ARRAY_TRIM(&member->fragments);
     for (size_t track = member->first_track; track < study->workings->tracks.count; track++)

@@ -30,6 +30,9 @@ static const char *const RUNTIME_LIBRARIES[] = {
     /* what MPI stands on */
     "libpmi", "libpmi2", "libpmix", "libuc[mpst]", "libuct_*", "libucc", "libfabric", "libpsm2",
     "libhcoll", "libhwloc", "libevent_core*", "libevent_pthreads*",
+    /* CUDA */
+    "libcuda", "libcudart", "libcupti", "libnccl", "libcublas", "libcublasLt", "libcudnn*",
+    "libcufft", "libcusparse", "libcusolver", "libcurand",
     /* language runtimes */
     "libstdc++", "libc++", "libc++abi", "libgcc_s", "libgfortran", "libifcore", "libifcoremt",
     "libflang", "libnvf", "libgomp", "libomp", "libomp5", "libiomp5", "libnvomp", "lib[atl]san",
@@ -39,12 +42,15 @@ static const char *const RUNTIME_LIBRARIES[] = {
     "libmpitrace*", "libcaliper", "libdlb_mpi*", "liblikwid", NULL};
 
 static const char *const SYSTEM_HEADERS[] = {
+    "*/cuda_runtime.h", "*/crt/device_functions.h", "*.cudafe1.stub.c",
+    "*/include/thrust/*", "*/include/cub/*",
     "*/usr/include/*", "*/include/c++/*", "*/lib/gcc/*/include/*", "*/lib/clang/*/include/*",
     "*/ompi/mpi/cxx/*", "*/mpicxx.h", "*/rubato/region.h", "*/rubato/region.f90",
     "*/rubato/task.h", "*/include/oneapi/tbb/*", "*/include/tbb/*", NULL};
 
 /* What comes from those headers, for code that has no lines. */
 static const char *const HEADER_FUNCTIONS[] = {
+    "cuda[A-Z]*", "__cuda*", "libcudart_static_*", "__device_stub_*",
     "MPI::*", "PMPI::*", "std::*", "__gnu_cxx::*", "__gthread_*", "tbb::*", NULL};
 
 static const char *const MPI_FUNCTIONS[] = {

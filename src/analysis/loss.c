@@ -55,8 +55,8 @@ static void add_cell(struct budget *budget, const struct track *track, const str
                      double width_s)
 {
     double held = cell_held(cell);
-    double slowed =
-        cell->held[CAUSE_SLOW_CPU] + cell->held[CAUSE_SLOW_MEMORY] + cell->held[CAUSE_IO];
+    double slowed = cell->held[CAUSE_SLOW_CPU] + cell->held[CAUSE_SLOW_MEMORY] +
+                    cell->held[CAUSE_IO] + cell->held[CAUSE_GPU];
     double off_cpu = held - slowed - cell->held[CAUSE_NETWORK];
 
     /* Other threads than the first sleep in calls that are not tapped, and that is no work. */

@@ -59,7 +59,7 @@ static inline void testify(struct witness *witness, const struct executions *exe
 }
 
 /* Needs the samples in order of time. A slow stretch has two ends, so it hardly counts. */
-static bool is_erratic(const sample_list *samples)
+bool work_is_erratic(const sample_list *samples)
 {
     double steps_s = 0, jumps_s = 0, jumps = 0;
     for (size_t i = 1; i < samples->count; i++) {
@@ -75,7 +75,8 @@ static bool is_erratic(const sample_list *samples)
 
 static void settle(struct group *group, struct witness *witness)
 {
-    group->is_erratic = group->computation && !group->is_counted && is_erratic(&witness->quiet);
+    group->is_erratic =
+        group->computation && !group->is_counted && work_is_erratic(&witness->quiet);
 
     /* Executions too brief for a row of their own show in the total. */
     double unlisted = (double)group->count - witness->listed_count;

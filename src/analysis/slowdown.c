@@ -291,25 +291,27 @@ static double speed_near(const struct grid *grid, const struct track *track, siz
 }
 
 /* Smoothing widens a stretch, so its ends are drawn in to the columns that are slow themselves. */
-static void explain_track(struct workings *workings, struct track *track)
+bool slow_stretch_next(const struct grid *grid, const struct track *track, size_t *next,
+                       struct columns *found)
 {
-    const struct grid *grid = &workings->grid;
     size_t reach = grid_span(grid, SMOOTHING_S);
-    for (size_t next = 0; next < grid->columns;) {
-        struct columns slow = {next, next};
-        for (size_t column = next; column < grid->columns && column <= slow.end + reach; column++)
+    while (*next < grid->columns) {
+        struct columns slow = {*next, *next};
+        for (size_t column = *next; column < grid->columns && column <= slow.end + reach; column++)
             if (speed_near(grid, track, column, reach) < SLOW)
                 slow.end = column + 1;
             else if (slow.end == slow.first)
                 break;
-        next = slow.end + 1;
+        *next = slow.end + 1;
         while (slow.first < slow.end && !(speed_near(grid, track, slow.first, 0) < SLOW))
             slow.first++;
         while (slow.first < slow.end && !(speed_near(grid, track, slow.end - 1, 0) < SLOW))
             slow.end--;
+        *found = slow;
         if (slow.end - slow.first >= grid_span(grid, SHORTEST_S))
-            explain(workings, track, slow);
+            return true;
     }
+    return false;
 }
 
 static void examine_track(void *context, size_t number, size_t worker)
@@ -323,7 +325,9 @@ static void examine_track(void *context, size_t number, size_t worker)
     struct columns all = {0, workings->grid.columns};
     track->arithmetic_ns = probe_quantile(track, all, offsetof(struct cell, arithmetic_ns), 0.3);
     track->memory_ns = probe_quantile(track, all, offsetof(struct cell, memory_ns), 0.3);
-    explain_track(workings, track);
+    struct columns slow;
+    for (size_t next = 0; slow_stretch_next(&workings->grid, track, &next, &slow);)
+        explain(workings, track, slow);
 }
 
 void slowdowns_explain(struct study *study)

@@ -18,3 +18,7 @@ struct symptoms {
 
 struct symptoms symptoms_of(const struct workings *workings, const struct track *track,
                             struct columns columns);
+
+/* The first stretch from column `*next` on in which the track computed slowly. Moves past it. */
+bool slow_stretch_next(const struct grid *grid, const struct track *track, size_t *next,
+                       struct columns *found);

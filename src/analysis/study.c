@@ -21,6 +21,7 @@ const char *cause_name(enum cause cause)
 const char *change_reason_name(enum change_reason reason)
 {
     static const char *const REASONS[] = {[CHANGE_MORE_WORK] = "more_work",
+                                          [CHANGE_GPU_WORK] = "gpu_work",
                                           [CHANGE_NEW_MEMORY] = "new_memory",
                                           [CHANGE_SLEEP] = "sleep"};
     return REASONS[reason];
@@ -97,9 +98,10 @@ void study_complete(struct study *study)
     static void (*const STEPS[])(struct study *) = {
         shares_deal,        timeline_read,   contention_discount, references_compare,
         slowdowns_explain,  shares_gather, /* task 0 goes on alone */
-        steady_faults_find, transfers_judge, episodes_grow,       losses_estimate,
-        findings_gather,    changes_gather,  hang_trace,          summary_add_up,
-        energy_add_up,      zones_add_up,    warnings_raise,
+        steady_faults_find, transfers_judge, gpus_judge,          episodes_grow,
+        losses_estimate,    findings_gather, changes_gather,      hang_trace,
+        summary_add_up,     energy_add_up,   gpus_explain,        zones_add_up,
+        warnings_raise,
     };
     struct workings *workings = study->workings;
     for (size_t i = 0; i < COUNT_OF(STEPS) && !workings->has_retired; i++)
@@ -161,6 +163,7 @@ void study_close(struct study *study)
     wait_states_free(study->waits);
     zones_free(&study->zones);
     energy_free(&study->energy);
+    gpus_free(&study->gpus);
     timeline_free(study);
     free_workings(study->workings);
     FOR_EACH (rank, &study->ranks)

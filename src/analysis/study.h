@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/energy.h"
+#include "analysis/gpu.h"
 #include "analysis/symbols.h"
 #include "analysis/zones.h"
 #include "base/index.h"
@@ -82,8 +83,9 @@ struct rank {
 /* Where a finding or change slowed the program most. */
 struct slowed {
     bool known, is_call;
-    size_t from, to; /* sites; `to` alone for a call */
-    double speed;    /* as a share of the usual one */
+    size_t from, to;      /* sites; `to` alone for a call */
+    double speed;         /* as a share of the usual one */
+    const char *gpu_work; /* that the call launched, if it was that which was slow */
 };
 
 /* What a cause rests on. Only the figures that bear on it are not NaN. */
@@ -116,6 +118,7 @@ struct finding {
     size_t victims;   /* other ranks that waited for it */
     struct slowed slowed;
     struct evidence evidence;
+    struct gpu_evidence gpu;   /* for that cause alone */
     double factors_s[FACTORS]; /* of the worst thread's excess time; they take a PMU */
 };
 
@@ -124,6 +127,7 @@ enum change_reason {
     CHANGE_MORE_WORK, /* as counters showed */
     CHANGE_NEW_MEMORY,
     CHANGE_SLEEP,
+    CHANGE_GPU_WORK,
 };
 
 const char *change_reason_name(enum change_reason reason); /* null if unknown */
@@ -195,6 +199,7 @@ struct study {
     ARRAY(struct sampled_event) sampled; /* see sampling.h */
     struct zones zones;
     struct energy energy;
+    struct gpus gpus;
 
     struct wait_states *waits; /* null without a trace, and for any other end than a report */
 

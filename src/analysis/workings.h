@@ -62,6 +62,9 @@ struct group {
 /* Whether a computation is only the few instructions between two polls, and so part of a wait. */
 bool group_is_polling(const struct study *study, const struct group *group);
 
+/* Whether executions with these mean times, in order, do not do the same work. */
+bool work_is_erratic(const sample_list *samples);
+
 /* Finer counts of one group over one tick. */
 struct detail {
     size_t group;
@@ -200,6 +203,9 @@ void slowdowns_explain(struct study *study);
 void shares_gather(struct study *study);
 void steady_faults_find(struct study *study);
 void transfers_judge(struct study *study);
+void gpus_read(struct study *study, const struct member *member, const struct tables *tables);
+void gpus_judge(struct study *study);
+void gpus_explain(struct study *study);
 void episodes_grow(struct study *study);
 void losses_estimate(struct study *study);
 void findings_gather(struct study *study);

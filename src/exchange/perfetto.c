@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "exchange/nesting.h"
+#include "exchange/perfetto_gpu.h"
 #include "exchange/power.h"
 #include "views/explanation.h"
 #include "views/json_values.h"
@@ -63,6 +64,8 @@ static const char *category_of(const struct site *site)
 {
     if (call_is_zone(site->kind))
         return "zone";
+    if (call_is_gpu(site->kind))
+        return "cuda";
     return site_is_mpi(site) ? "mpi" : site->kind == CALL_IO ? "io" : "threads";
 }
 
@@ -156,6 +159,23 @@ static void print_power(struct perfetto *perfetto)
                                           {"pid", whole(pid_of(study, meter->rank))},
                                           {"args", OBJECT({"W", real(level->power_w)})}));
         free(levels.items);
+    }
+}
+
+static void print_for_gpu(void *perfetto, json_t *record)
+{
+    print_record(perfetto, record);
+}
+
+static void print_gpus(struct perfetto *perfetto)
+{
+    const struct study *study = perfetto->order->study;
+    struct perfetto_rows rows = {0, study->threads + 1 + study->findings.count, print_for_gpu,
+                                 perfetto};
+    FOR_EACH (gpu, &study->gpus.devices) {
+        rows.pid = pid_of(study, gpu->rank);
+        if (export_wants_rank(perfetto->order, gpu->rank))
+            perfetto_gpu_print(perfetto->order, (size_t)(gpu - study->gpus.devices.items), &rows);
     }
 }
 
@@ -303,6 +323,7 @@ bool perfetto_export(const struct export_order *order, struct error *error)
     print_ranks(&perfetto);
     print_findings(&perfetto);
     print_power(&perfetto);
+    print_gpus(&perfetto);
     write_calls(&perfetto);
     if (!ferror(out))
         export_replay(order, write_message, write_wait, &perfetto);

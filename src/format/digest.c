@@ -10,6 +10,7 @@
  */
 #define TIME_SERIES                                                                               \
     (TABLE_BIT(window) | TABLE_BIT(activity) | TABLE_BIT(usage) | TABLE_BIT(outlier) |            \
+     TABLE_BIT(gpu_usage) | TABLE_BIT(gpu_reading) | TABLE_BIT(gpu_tenant) |                      \
      TABLE_BIT(neighbour) | TABLE_BIT(detail) | TABLE_BIT(sample_batch) | TABLE_BIT(task_batch) | \
      TABLE_BIT(meter_stretch) | TABLE_BIT(zone_spell) | TABLE_BIT(trial))
 

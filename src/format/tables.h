@@ -24,6 +24,35 @@ enum call_kind {
     CALL_THREAD_MARK = 13, /* starts threads or a parallel region */
     CALL_ZONE_ENTRY = 14,  /* marks the start of a probed function or a region */
     CALL_ZONE_EXIT = 15,
+    CALL_GPU_LAUNCH = 20, /* queues work for a GPU */
+    CALL_GPU_WAIT = 21,   /* blocks until a GPU has done some, or asks whether it has */
+};
+
+static inline bool call_is_gpu(uint64_t kind)
+{
+    return kind == CALL_GPU_LAUNCH || kind == CALL_GPU_WAIT;
+}
+
+/* The values of these three are part of the format. */
+enum gpu_work_kind {
+    GPU_KERNEL = 1,
+    GPU_COPY = 2,
+    GPU_FILL = 3,
+    GPU_COLLECTIVE = 4, /* a kernel of NCCL's, which waits for other ranks */
+};
+
+enum gpu_stage {
+    GPU_UNSTARTED = 0,
+    GPU_REFUSED = 1,
+    GPU_RECORDING = 2,
+    GPU_FINISHED = 3, /* CUPTI has handed over all its records */
+};
+
+/* Among NVML's bits for what holds a clock down. */
+enum {
+    GPU_TOO_HUNGRY = 0x04 | 0x80,
+    GPU_TOO_HOT = 0x20 | 0x40,
+    GPU_BRAKES = 0x08 | 0x40 | 0x80, /* of the hardware */
 };
 
 static inline bool call_is_zone(uint64_t kind)

@@ -3,9 +3,9 @@
 #include "base/array.h"
 #include "machine/clock.h"
 #include "machine/event_set.h"
+#include "machine/nvml.h"
 #include "machine/variables.h"
 
-#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -14,11 +14,7 @@ enum {
     MOST_GPUS = 16,
 };
 
-/* From NVML's reference manual. Each returns 0 for success. */
-static struct {
-    int (*millijoules)(void *device, uint64_t *energy);
-    int (*milliwatts)(void *device, unsigned *power);
-} nvml;
+static const struct nvml *nvml;
 
 struct meter *meters_add(struct meters *meters, struct meter meter, const char *name, ...)
 {
@@ -109,31 +105,22 @@ static void add_perf(struct meters *meters)
 /* GPUs before Volta have no counter, and give their power. */
 static void add_gpus(struct meters *meters)
 {
-    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        dlerror();
+    const struct nvml *opened = nvml_open();
+    if (!opened)
         return;
-    }
-    int (*start)(void) = (int (*)(void))dlsym(library, "nvmlInit_v2");
-    int (*find)(unsigned, void **) = (typeof(find))dlsym(library, "nvmlDeviceGetHandleByIndex_v2");
-    nvml.millijoules =
-        (typeof(nvml.millijoules))dlsym(library, "nvmlDeviceGetTotalEnergyConsumption");
-    nvml.milliwatts = (typeof(nvml.milliwatts))dlsym(library, "nvmlDeviceGetPowerUsage");
-    dlerror();
-    if (!start || !find || !nvml.milliwatts || start() != 0)
-        return;
+    nvml = opened;
     for (unsigned gpu = 0; gpu < MOST_GPUS; gpu++) {
         struct meter meter = {.source = "nvml",
                               DOMAIN_BESIDE,
                               METHOD_NVML_COUNTER,
                               .resolution = 100 * MILLISECOND,
                               1e-3};
-        if (find(gpu, &meter.device) != 0)
+        if (nvml->DeviceGetHandleByIndex_v2(gpu, &meter.device) != 0)
             continue;
-        if (!nvml.millijoules || nvml.millijoules(meter.device, &(uint64_t){0}) != 0)
+        if (nvml->DeviceGetTotalEnergyConsumption(meter.device, &(uint64_t){0}) != 0)
             meter.method = METHOD_NVML_POWER;
         if (meter.method == METHOD_NVML_COUNTER ||
-            nvml.milliwatts(meter.device, &(unsigned){0}) == 0)
+            nvml->DeviceGetPowerUsage(meter.device, &(unsigned){0}) == 0)
             meters_add(meters, meter, "gpu-%u", gpu);
     }
 }
@@ -164,9 +151,9 @@ static bool read_raw(const struct meter *meter, uint64_t *reading)
         *reading = counted.count;
         return !meter->read_at || counted.count > meter->reading; /* or it was closed */
     case METHOD_NVML_COUNTER:
-        return nvml.millijoules(meter->device, reading) == 0;
+        return nvml->DeviceGetTotalEnergyConsumption(meter->device, reading) == 0;
     case METHOD_NVML_POWER:
-        if (nvml.milliwatts(meter->device, &milliwatts) != 0)
+        if (nvml->DeviceGetPowerUsage(meter->device, &milliwatts) != 0)
             return false;
         *reading = milliwatts;
         return true;

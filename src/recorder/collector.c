@@ -1,5 +1,6 @@
 #include "recorder/collector.h"
 
+#include "recorder/gpu_mail.h"
 #include "recorder/identity.h"
 #include "recorder/ledger.h"
 #include "recorder/metering.h"
@@ -85,6 +86,7 @@ void collector_restart(void)
                                    .block_start = now,
                                    .width = FIRST_WIDTH};
     outbox_restart();
+    gpu_mail_restart();
     surroundings_restart();
     metering_restart();
     plan(now);
@@ -241,6 +243,8 @@ bool collector_tick(struct occasion *occasion)
     if (allowed) {
         collector.keeps_descriptors = occasion->keeps_descriptors;
         collect_trace(false);
+        while (!gpu_mail_collect())
+            send_block();
         while (!sample_rings_drain())
             send_block();
     }

@@ -18,6 +18,8 @@
 /* clang-format off */
 #define CAPACITIES(X)                                                                     \
     X(process, 1) X(argument, 64) X(rank, 1) X(clock, 1) X(end, 1)                        \
+    X(gpu_state, 1) X(gpu_device, 64) X(gpu_work, 128) X(gpu_usage, 4096)                 \
+    X(gpu_reading, 512) X(gpu_tenant, 512)                                                \
     X(sampled_event, 128) X(sample_batch, 1) X(sample_task, 256) X(seat, 256)             \
     X(lane, 1024) X(module, 64) X(site, 256) X(frame, 256 * ROUTE_DEPTH) X(fragment, 512) \
     X(total, 4096) X(window, 256) X(activity, MOST_LANES) X(usage, 8192) X(outlier, 2048) \

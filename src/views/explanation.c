@@ -1,6 +1,7 @@
 #include "views/explanation.h"
 
 #include "base/text.h"
+#include "views/gpu.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -169,6 +170,7 @@ static struct explanation (*const EXPLAINERS[CAUSES])(struct words *, const stru
     [CAUSE_PREEMPTED] = preempted, [CAUSE_THROTTLED] = throttled,     [CAUSE_STEAL] = steal,
     [CAUSE_STOPPED] = stopped,     [CAUSE_PAGING] = paging,           [CAUSE_IO] = io,
     [CAUSE_SLOW_CPU] = slow_cpu,   [CAUSE_SLOW_MEMORY] = slow_memory, [CAUSE_NETWORK] = network,
+    [CAUSE_GPU] = explain_gpu,
 };
 
 static const char *recurrence(struct words *words, const struct finding *finding)
@@ -237,6 +239,8 @@ const char *explain_slowed(struct words *words, const struct slowed *slowed)
                         : slowed->is_call
                             ? words_format(words, "%s in %s", site->call, words_place(words, site))
                             : words_computation(words, slowed->from, slowed->to);
+    if (slowed->gpu_work)
+        where = words_format(words, "%s from %s", slowed->gpu_work, words_place(words, site));
     if (isnan(slowed->speed))
         return where;
     return words_format(words, "%s, at %s of its usual speed", where,
@@ -257,6 +261,7 @@ const char *explain_change(const struct change *change)
         [CHANGE_MORE_WORK] = "it ran more instructions",
         [CHANGE_NEW_MEMORY] = "it touched much new memory; reusing buffers may help",
         [CHANGE_SLEEP] = "it slept, in a call that Rubato does not tap",
+        [CHANGE_GPU_WORK] = "its GPU took longer, perhaps for other data",
     };
     return REASONS[change->reason];
 }

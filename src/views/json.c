@@ -2,6 +2,7 @@
 
 #include "views/energy.h"
 #include "views/explanation.h"
+#include "views/gpu.h"
 #include "views/json_values.h"
 #include "views/sampling.h"
 #include "views/waits.h"
@@ -74,8 +75,8 @@ json_t *json_finding(struct words *words, const struct finding *finding)
                             {"foreign_cpus", real(evidence->foreign_cpus)},
                             {"counted_speed", real(evidence->counted_speed)},
                             {"clock_speed", real(evidence->clock_speed)})},
-        {"factors", factors_of(finding)}, {"message", text(explanation.what)},
-        {"advice", text(explanation.advice)});
+        {"gpu", json_gpu_evidence(words->study, finding)}, {"factors", factors_of(finding)},
+        {"message", text(explanation.what)}, {"advice", text(explanation.advice)});
 }
 
 static json_t *change_of(const struct study *study, const struct change *change)
@@ -185,6 +186,7 @@ json_t *json_study(const struct study *study)
         {"unfinished", MAP(unfinished, &study->unfinished, unfinished_of(study, unfinished))});
     EXTEND(report, {"samples", sampling_json(study)});
     EXTEND(report, {"energy", energy_json(study)});
+    EXTEND(report, {"gpu", json_gpus(&words, SIZE_MAX)});
     words_free(&words);
     return report;
 }

@@ -5,6 +5,7 @@
 #include "views/blocked.h"
 #include "views/energy.h"
 #include "views/explanation.h"
+#include "views/gpu.h"
 #include "views/sampling.h"
 #include "views/span.h"
 #include "views/waits.h"
@@ -253,6 +254,7 @@ json_t *page_data(const struct study *study)
            {"traffic", page_traffic(&words)}, {"graph", page_graph(&words)});
     EXTEND(draft.report, {"blocked", blocked_page(&words)});
     EXTEND(draft.report, {"sampling", sampling_page(&words)});
+    EXTEND(draft.report, {"gpu", json_gpus(&words, MOST_ROWS)});
     EXTEND(draft.report, {"span", span_page(&words)});
     EXTEND(draft.report, {"power", energy_page(study)});
     for (size_t i = 0; i < COUNT_OF(ADDITIONS); i++)

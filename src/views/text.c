@@ -2,6 +2,7 @@
 
 #include "analysis/remedy.h"
 #include "views/explanation.h"
+#include "views/gpu.h"
 #include "views/sampling.h"
 #include "views/strip.h"
 #include "views/waits.h"
@@ -94,8 +95,9 @@ static void print_time(const struct sheet *sheet)
     if (time.io > total / 1000)
         fprintf(sheet->out, ", %s in file I/O", words_percent(words, time.io / total));
     if (time.waiting > total / 1000)
-        fprintf(sheet->out, ", %s waiting for threads or input",
-                words_percent(words, time.waiting / total));
+        fprintf(sheet->out, ", %s waiting for %sthreads or input",
+                words_percent(words, time.waiting / total),
+                study->gpus.top_works.count ? "GPUs, " : "");
     fputc('\n', sheet->out);
     if (study->threads > 1 && isfinite(study->efficiency.parallel))
         fprintf(sheet->out, "Efficiency  %s = load balance %s x communication %s\n",
@@ -163,6 +165,7 @@ void text_report(const struct study *study, struct text_options options, FILE *o
     print_time(&sheet);
     energy_print(&sheet, options.everything);
     print_sites(&sheet);
+    gpus_print(&sheet);
     sampling_print(&sheet);
     zones_print(&sheet);
     energy_print_zones(&sheet);

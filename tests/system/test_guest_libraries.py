@@ -52,6 +52,7 @@ def test_the_recorder_needs_libc_alone_and_exports_only_taps():
     others = exported(LIBRARY) - exported(libc)
     taps = "P?MPI_|GOMP_|ompt_start_tool|__asan_default_options|GLIBC"
     taps += "|__kmpc_|_ZN3tbb|rubato_|likwid_marker|__gmon_start__"
+    taps += "|InitializeInjection"
     assert not [name for name in others if not re.match(taps, name)]
 
 

@@ -26,6 +26,7 @@
 enum {
     STORE_KEY = 256,
     AGENT_KEY,
+    GPU_KEY,
     TRACE_KEY,
     TRACE_TIME_KEY,
     TRACE_RANKS_KEY,
@@ -55,6 +56,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         run->agent = true;
     else if (key == TASKS_KEY)
         setenv(TASKS_VARIABLE, "1", true);
+    else if (key == GPU_KEY)
+        setenv(GPU_VARIABLE, "1", true);
     else if (key == TRACE_KEY)
         setenv(TRACE_VARIABLE, "1", true);
     else if (key == TRACE_TIME_KEY || key == TRACE_RANKS_KEY)
@@ -80,6 +83,7 @@ static const struct argp_option OPTIONS[] = {
      "Trace only these ranks, as 0-3,8 (" TRACE_RANKS_VARIABLE ")"},
     {"tasks", TASKS_KEY, NULL, 0,
      "Keep the graph of tasks, for `rubato span` (" TASKS_VARIABLE ")"},
+    {"gpu", GPU_KEY, NULL, 0, "Record CUDA calls, kernels and copies (" GPU_VARIABLE ")"},
     {AGENT_OPTION, AGENT_KEY, NULL, OPTION_HIDDEN},
     {0},
 };

@@ -4,6 +4,7 @@ import { element } from "./dom.js";
 import { efficiencySection } from "./efficiency.js";
 import { energySection } from "./energy.js";
 import { changesSection, findingsSection, warningsSection } from "./findings.js";
+import { gpuSection } from "./gpu.js";
 import { graphSection } from "./graph.js";
 import { heatSection } from "./heat.js";
 import { matrixSection } from "./matrix.js";
@@ -29,6 +30,7 @@ const SECTIONS = [
   ["efficiency", "Efficiency", efficiencySection],
   ["energy", "Energy", energySection],
   ["sites", "Sites", sitesSection],
+  ["gpu", "GPUs", gpuSection],
   ["span", "Work and span", spanSection],
   ["functions", "Functions", functionsSection],
   ["regions", "Regions", regionsSection],
