@@ -1,6 +1,7 @@
 /* The tables of GPUs, and of their kernels and copies. */
 import { note } from "./dom.js";
-import { bytes, count, duration, percent, shortened, UNAVAILABLE } from "./format.js";
+import { watts } from "./energy.js";
+import { bytes, count, duration, percent, shortened } from "./format.js";
 import { sortableTable } from "./table.js";
 
 const LONGEST_NAME = 90;
@@ -9,11 +10,6 @@ const LONGEST_NAME = 90;
 function gpuName({ index, device, host, name }) {
   const number = index === null ? `CUDA device ${device}` : `GPU ${index}`;
   return `${number} on ${host}${name ? `, ${name}` : ""}`;
-}
-
-/** @param {Figure} power */
-function watts(power) {
-  return power === null ? UNAVAILABLE : `${count(Math.round(power))} W`;
 }
 
 /** @param {Gpu[]} devices */
