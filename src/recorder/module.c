@@ -41,11 +41,17 @@ static bool find_object(uintptr_t address, const struct link_map **object,
     return true;
 }
 
-const char *module_file(uintptr_t address)
+const struct link_map *module_object(uintptr_t address)
 {
     const struct link_map *object;
     const Elf64_Ehdr *header;
-    return find_object(address, &object, &header) ? object->l_name : "";
+    return find_object(address, &object, &header) ? object : NULL;
+}
+
+const char *module_file(uintptr_t address)
+{
+    const struct link_map *object = module_object(address);
+    return object ? object->l_name : "";
 }
 
 static void build_id_in_notes(const char *notes, size_t size, size_t alignment, char *hex)

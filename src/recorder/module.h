@@ -17,6 +17,9 @@ struct module *module_at(uintptr_t address);
 /* Where the module that holds `address` is loaded, or 0. Far cheaper than `module_at`. */
 uintptr_t module_start(uintptr_t address);
 
+/* The dynamic linker's record of it, or null. */
+const struct link_map *module_object(uintptr_t address);
+
 /* The name by which it was loaded; "" for the executable and for code that is in no file. */
 const char *module_file(uintptr_t address);
 

@@ -1,6 +1,7 @@
 """OpenMP under GCC's runtime and LLVM's, which also runs GCC's code."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,18 +78,33 @@ def test_a_users_own_tool_keeps_the_runtime(build, record, variable):
     assert "the tool saw 50 regions" in recording.stderr
 
 
+def with_own_runtime(library):
+    """As Python's packages do, gives it a copy of GCC's runtime under another name."""
+    renamed = Path("renamed.so").resolve()
+    shutil.copy(library_of("gcc", "libgomp.so.1"), "libgomq.so.1")
+    shutil.copy(library, renamed)
+    for file in Path("libgomq.so.1"), renamed:
+        file.write_bytes(file.read_bytes().replace(b"libgomp.so.1\0", b"libgomq.so.1\0"))
+    return renamed
+
+
 def test_libraries_that_bring_their_own_runtimes_each_reach_their_own(build, record, tmp_path):
     source = "guest/openmp_plugin.c"
     usual = build(source, "-shared", "-fopenmp")
     llvm = build(source, "-shared", "-fopenmp", compiler="clang")
-    # As Python's packages do, give a copy of the runtime another name.
-    renamed = tmp_path / "renamed.so"
-    shutil.copy(library_of("gcc", "libgomp.so.1"), "libgomq.so.1")
-    shutil.copy(usual, renamed)
-    for file in Path("libgomq.so.1"), renamed:
-        file.write_bytes(file.read_bytes().replace(b"libgomp.so.1\0", b"libgomq.so.1\0"))
-
+    renamed = with_own_runtime(usual)
     command = [build("guest/libraries.c"), "call", "sum_of_thread_numbers", usual, renamed, llvm]
     recording = like_bare(record, command, env={"LD_LIBRARY_PATH": tmp_path})
     assert recording.stdout.split() == ["3"] * 3
     assert recording.calls["omp parallel"] == (3 * 2 * 3, 0)
+
+
+@pytest.mark.parametrize("later", [("gcc", "libgomp.so.1"), ("clang", "libomp.so.5")])
+def test_a_library_keeps_its_runtime_when_another_becomes_global(build, record, tmp_path, later):
+    library = with_own_runtime(build("guest/openmp_plugin.c", "-shared", "-fopenmp", "-DCOLD"))
+    script = """import ctypes, sys
+first = ctypes.CDLL(sys.argv[1])
+ctypes.CDLL(sys.argv[2], ctypes.RTLD_GLOBAL)
+print(first.sum_of_thread_numbers())"""
+    command = [sys.executable, "-c", script, library, library_of(*later)]
+    assert like_bare(record, command, env={"LD_LIBRARY_PATH": tmp_path}).stdout == "3\n"

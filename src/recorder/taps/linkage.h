@@ -26,7 +26,8 @@ struct linked_runtime {
 struct linkage {
     const char *const *names; /* every version of the runtime has the first */
     size_t count;
-    bool (*is_recorded)(const void *scope, const struct linked_runtime *runtime);
+    const char *prefixes[3];                    /* of the names of its functions, tapped or not */
+    bool (*is_recorded)(uintptr_t first_entry); /* null for always */
     uintptr_t (*other_caller)(void); /* to try if the caller has no such runtime; may be null */
 
     bool has_global; /* which comes first for every caller */
@@ -35,16 +36,18 @@ struct linkage {
 
 /* Looks for one that the program was linked with. */
 void linkage_find_global(struct linkage *linkage);
-const struct linked_runtime *linkage_find(struct linkage *linkage, uintptr_t caller);
+struct linked_runtime *linkage_find(struct linkage *linkage, uintptr_t caller);
 
-/* Ends the process as the dynamic linker would if the runtime lacks the entry. */
+/* For an entry that the runtime lacks. Ends the process as the dynamic linker would if all do. */
+void linkage_borrow(const struct linkage *linkage, struct linked_runtime *runtime, size_t entry);
+
 static inline const struct linked_runtime *linkage_of(struct linkage *linkage, uintptr_t caller,
                                                       size_t entry)
 {
-    const struct linked_runtime *runtime =
+    struct linked_runtime *runtime =
         OBSERVE(linkage->has_global) ? linkage->global : linkage_find(linkage, caller);
     if (!runtime->entries[entry])
-        next_is_missing(linkage->names[entry]);
+        linkage_borrow(linkage, runtime, entry);
     return runtime;
 }
 

@@ -4,6 +4,7 @@
 #include "openmp_body.h"
 #include "openmp_gnu_tasks.h"
 
+#include "recorder/dynamic_symbols.h"
 #include "recorder/tuning.h"
 
 enum entry {
@@ -25,10 +26,9 @@ static const char *const NAMES[] = {
 };
 
 /* LLVM's runtime has these entry points too, but reports through OMPT. */
-static bool is_gnu(const void *scope, const struct linked_runtime *runtime)
+static bool is_gnu(uintptr_t first_entry)
 {
-    return module_start((uintptr_t)next_definition_for(scope, "__kmpc_fork_call")) !=
-           module_start((uintptr_t)runtime->entries[ENTRY_GOMP_barrier]);
+    return !dynamic_function(first_entry, "__kmpc_fork_call");
 }
 
 static uintptr_t current_body(void)
@@ -36,7 +36,7 @@ static uintptr_t current_body(void)
     return openmp_current_body;
 }
 
-LINKAGE(gnu, NAMES, is_gnu, current_body);
+LINKAGE(gnu, NAMES, {"GOMP_", "omp_"}, is_gnu, current_body);
 
 __attribute__((constructor)) static void find_linked(void)
 {

@@ -241,13 +241,7 @@ enum {
 static const char *const NAMES[] = {ENTRY_POINTS(X)};
 #undef X
 
-static bool always(const void *scope, const struct linked_runtime *runtime)
-{
-    (void)scope, (void)runtime;
-    return true;
-}
-
-LINKAGE(llvm, NAMES, always);
+LINKAGE(llvm, NAMES, {"__kmpc_"});
 
 __attribute__((constructor)) static void find_linked(void)
 {

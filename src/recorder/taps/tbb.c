@@ -9,6 +9,8 @@
 #include "linkage.h"
 #include "tbb_type.h"
 
+#include "recorder/dynamic_symbols.h"
+
 static const struct call TBB_TASK = {"tbb task", CALL_THREAD_MARK};
 
 /* The task that the calling thread is in. Values, since an exception can leave any frame. */
@@ -156,15 +158,14 @@ static const char *const NAMES[] = {ENTRY_POINTS(X)};
 #undef X
 
 /* The layout of a task is part of the interface, whose thousands say when it changes. */
-static bool is_known_version(const void *scope, const struct linked_runtime *runtime)
+static bool is_known_version(uintptr_t first_entry)
 {
-    (void)runtime;
     int (*version)(void) =
-        (int (*)(void))next_definition_for(scope, "TBB_runtime_interface_version");
+        (int (*)(void))dynamic_function(first_entry, "TBB_runtime_interface_version");
     return version && version() / 1000 == 12;
 }
 
-LINKAGE(tbb, NAMES, is_known_version);
+LINKAGE(tbb, NAMES, {"_ZN3tbb6detail2r1"}, is_known_version);
 
 __attribute__((constructor)) static void find_linked(void)
 {
