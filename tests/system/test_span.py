@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 
 import pytest
 
@@ -9,8 +10,8 @@ from browser import Page
 from chromium import chromium
 from harness import line_of, require, rubato, run
 
-# Work over span, in the units of tests/programs/tasks.
-KNOWN = {"fan_out": 90 / 20, "recursion": 75 / 20, "chains": 64 / 28, "nested_loops": 180 / 20}
+# Work and span, in the units of tests/programs/tasks.
+KNOWN = {"fan_out": (90, 20), "recursion": (75, 20), "chains": (64, 28), "nested_loops": (180, 20)}
 SOURCES = {
     "gcc": ("tasks/openmp.c", ["-O2", "-fopenmp"], None),
     "llvm": ("tasks/openmp.c", ["-O2", "-fopenmp"], "clang"),
@@ -47,7 +48,7 @@ def recorded(program, record):
     @functools.cache
     def recorded(runtime, graph, threads=2, options=("--tasks",), unit_s=0.001):
         settings = {"OMP_NUM_THREADS": threads, "UNIT_S": unit_s, "KMP_BLOCKTIME": 0}
-        for _ in range(5):  # until the program has done the work that it meant to
+        for _ in range(5):  # again only if the program itself saw its clock jump
             recording = record([program(runtime), graph], *options, env=settings)
             if "stalled" not in recording.stderr:
                 break
@@ -60,12 +61,21 @@ def recorded(program, record):
 @pytest.mark.parametrize("graph", KNOWN)
 def test_parallelism_is_as_known_on_any_number_of_threads(recorded, runtime, graph):
     for threads in (1, 8) if graph == "nested_loops" else (2,):
-        known = pytest.approx(KNOWN[graph], rel=0.1)
-        figures = span(recorded(runtime, graph, threads, unit_s=0.002))
-        if figures["parallelism"] != known:  # a slow start of the runtime is serial work too
-            figures = span(recorded(runtime, graph, threads, unit_s=0.02))
-        assert figures["parallelism"] == known
+        recording = recorded(runtime, graph, threads, unit_s=0.002)
+        # The program times its runtime's start, which is serial work too.
+        start_s = float(re.search(r"started in (\S+) s", recording.stderr)[1])
+        work_s, span_s = (start_s + 0.002 * units for units in KNOWN[graph])
+        figures = span(recording)
+        assert figures["parallelism"] == pytest.approx(work_s / span_s, rel=0.1)
         assert figures["supported"]
+
+
+def test_a_runtime_that_spins_as_the_process_ends_adds_no_work(build, program, record):
+    library = build("tasks/slow_exit.c", "-shared")
+    script = f'LD_PRELOAD="$LD_PRELOAD {library}" exec {program("gcc")} tiny'
+    figures = span(record(["sh", "-c", script], "--tasks", env={"UNIT_S": 0.005}))
+    (serial,) = [site for site in figures["sites"] if site["kind"] == "serial"]
+    assert serial["work_s"] < 0.05  # it spins for 0.1
 
 
 @pytest.mark.parametrize("runtime", ["gcc", "tbb", "own"])

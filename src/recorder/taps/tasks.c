@@ -67,11 +67,16 @@ static int check_library(struct dl_phdr_info *library, size_t size, void *unused
     return 0;
 }
 
-/* The threads of a runtime that marks its tasks are its workers. */
+/*
+ * Work ends here, before the runtimes' destructors: LLVM's spins until each worker has had a CPU.
+ * The threads of a runtime that marks its tasks are its workers.
+ */
 __attribute__((destructor)) static void check_runtimes(void)
 {
-    if (!tasks_are_on)
+    struct task_log *log = task_log();
+    if (!log)
         return;
+    task_pause(log);
     if (PEEK(has_own_threads) && !PEEK(has_marks))
         task_caveat(CAVEAT_THREADS);
     dl_iterate_phdr(check_library, NULL);

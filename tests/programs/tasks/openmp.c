@@ -3,6 +3,7 @@
 
 #include "../../../include/rubato/region.h"
 
+#include <omp.h>
 #include <stdio.h>
 
 static void fan_out(void)
@@ -153,5 +154,6 @@ int main(int argc, char **argv)
                                           {"static_loop", static_loop},
                                           {"tiny", tiny},
                                           {0}};
+    omp_get_num_procs(); /* starts the runtime */
     return run_named(GRAPHS, argv[argc - 1]);
 }

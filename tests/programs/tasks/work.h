@@ -24,14 +24,22 @@ static inline void work(double units)
         fputs("stalled\n", stderr);
 }
 
+static double loaded_s;
+
+__attribute__((constructor)) static void note_loading(void)
+{
+    loaded_s = cpu_time_s();
+}
+
 struct graph {
     const char *name;
     void (*run)(void);
 };
 
-/* The table ends with a null name. */
+/* The table ends with a null name. The runtime has started, which was serial work too. */
 static inline int run_named(const struct graph *graph, const char *name)
 {
+    fprintf(stderr, "started in %f s\n", cpu_time_s() - loaded_s);
     while (graph->name && strcmp(graph->name, name) != 0)
         graph++;
     if (graph->name)
