@@ -100,12 +100,14 @@ static void find_feeder(const struct workings *workings, struct gpu_account *acc
 /* A thread and its GPUs in one column. Those work side by side, so the busiest counts. */
 struct load {
     double busy, unheld, collective, meetings;
+    struct comparison judged;
     double held, computing, waiting, in_mpi; /* the thread's */
 };
 
 static void add_load(struct load *load, const struct gpu_cell *cell, double width_s)
 {
     double busy = smaller(width_s, cell->busy + (cell->held > 0 ? cell->late : 0));
+    load->judged = busy > load->busy ? all_of(cell) : load->judged;
     load->busy = larger(load->busy, busy);
     load->unheld = larger(load->unheld, larger(0, busy - cell->held));
     load->collective = larger(load->collective, smaller(cell->collective, width_s - busy));
@@ -149,6 +151,9 @@ static double charge_cell(const struct grid *grid, struct cell *cell, const stru
     cell->waiting -= (float)moved;
     cell->meetings += (float)loads[column].meetings;
     cell->held[CAUSE_GPU] = (float)smaller(loads[column].busy - loads[column].unheld, moved);
+    double share = moved / larger(loads[column].busy, larger(moved, loads[column].judged.actual));
+    cell->computation.actual += share > 0 ? (float)share * loads[column].judged.actual : 0;
+    cell->computation.quiet += share > 0 ? (float)share * loads[column].judged.quiet : 0;
     cell->strange_waits = cell->waiting;
     cell->waits = (struct comparison){0};
     return moved;

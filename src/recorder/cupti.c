@@ -9,6 +9,8 @@
 
 struct cupti cupti;
 
+static const int DRIVER_OF_CUDA_13 = 13000;
+
 static const char *const FILES[] = {"libcupti.so.13", "libcupti.so.12", "libcupti.so.11.8",
                                     "libcupti.so"};
 
@@ -48,12 +50,25 @@ static void *search(const char *runtime)
     return library ? library : open_in_toolkit("/usr/local/cuda");
 }
 
+/* Any call of CUPTI 13.2 overflows the stack if it cannot attach to the driver, so it is not asked.
+ */
+static bool is_too_new_for_driver(const void *library)
+{
+    if (dlopen(FILES[0], RTLD_LAZY | RTLD_NOLOAD) != library)
+        return false;
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    int (*ask)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDriverGetVersion") : NULL;
+    int version = 0;
+    return !ask || ask(&version) != 0 || version < DRIVER_OF_CUDA_13;
+}
+
 #define FIND(name) (cupti.name = (typeof(cupti.name))dlsym(library, "cupti" #name))
 
 bool cupti_open(const char *runtime, struct error *error)
 {
     const char *named = variable_text(CUPTI_VARIABLE);
     void *library = named ? dlopen(named, RTLD_LAZY | RTLD_LOCAL) : search(runtime);
+    bool is_too_new = library && is_too_new_for_driver(library);
     bool is_whole = library && FIND(GetVersion) && FIND(GetResultString) && FIND(GetTimestamp) &&
                     FIND(Subscribe) && FIND(Unsubscribe) && FIND(GetCallbackName) &&
                     FIND(EnableCallback) && FIND(ActivityRegisterCallbacks) &&
@@ -65,6 +80,9 @@ bool cupti_open(const char *runtime, struct error *error)
                                 "or give its path in " CUPTI_VARIABLE);
     if (!is_whole)
         return error_set(error, "cannot load CUPTI: %s", complaint ? complaint : "unknown error");
+    if (is_too_new)
+        return error_set(error, "CUPTI is of CUDA 13 and the driver is older; give the path of an "
+                                "older libcupti.so in " CUPTI_VARIABLE);
     uint32_t version = 0;
     if (!cupti_check(cupti.GetVersion(&version), "tell its version", error))
         return false;

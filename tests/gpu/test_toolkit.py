@@ -27,14 +27,20 @@ def version_checks(folder):
         yield f"#define NEWEST_{name} {types[-1]}"
 
 
-def test_every_record_version_is_laid_out_as_declared_and_decodes(find, tmp_path):
+def test_every_record_version_is_laid_out_as_declared_and_decodes(find, has_gpu, tmp_path):
     headers = [find(name).parent for name in ("cupti.h", "nvml.h", "cuda.h", "nvtx3")]
     (tmp_path / "versions.h").write_text("\n".join(version_checks(headers[0])) + "\n")
     includes = [f"-isystem{folder}" for folder in headers] + [f"-I{tmp_path}", f"-I{ROOT / 'src'}"]
     sources = [PROGRAMS / "gpu/layouts.c", ROOT / "src/recorder/cupti.c"]
     layers = [f"-L{BUILD}", "-lmachine", "-lbase", "-ldl"]
     run(["cc", "-D_GNU_SOURCE", *includes, *sources, *layers, "-o", tmp_path / "layouts"])
-    decoded = run([tmp_path / "layouts"], env={"RUBATO_CUPTI": find("libcupti.so")})
+    library = find("libcupti.so")
+    if library.with_name("libcupti.so.13").exists() and not has_gpu:
+        refused = run([tmp_path / "layouts"], env={"RUBATO_CUPTI": library}, status=1)
+        assert "the driver is older" in refused.stdout
+        pytest.skip("the layouts agree, but CUPTI 13 walks no buffer without a driver")
+    variables = {"RUBATO_CUPTI": library, "LD_PRELOAD": "libcuda.so.1" if has_gpu else ""}
+    decoded = run([tmp_path / "layouts"], env=variables)
     ran = "1000-1500 on 2/7 by 41"
     assert decoded.stdout.splitlines() == [
         "H100 GPU-30313233-3435-3637-3839-6162636465ff",

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, line_of, rubato, run
+from browser import Page
+from chromium import chromium
+from harness import ROOT, line_of, require, rubato, run
 
 SOURCE = "gpu/steps.c"
 
@@ -101,6 +103,15 @@ def test_the_report_and_sql_have_the_same_kernels(everything):
     statement = "SELECT sum(w.count) AS n FROM gpu_work w JOIN sites USING (site) WHERE line = {}"
     assert query(everything, statement.format(line_of(SOURCE, "edges"))) == [{"n": 1500}]
     assert query(everything, "SELECT kernels FROM gpus") == [{"kernels": 3051}]
+
+
+def test_the_page_shows_gpus_and_kernels_with_their_names_as_text(everything):
+    require("chromedriver")
+    with chromium() as driver:
+        page = Page(driver, everything.directory)
+        assert "Stand-in GPU" in page.text("#gpu")
+        assert "<b>node</b><<<1, 32>>>" in page.texts("#gpu td")
+        assert (page.all("#gpu b"), page.complaints()) == ([], [])
 
 
 def test_a_traced_copy_lies_within_the_call_that_made_it(traced):
