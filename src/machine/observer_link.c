@@ -2,13 +2,20 @@
 
 #include "base/hash.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+enum {
+    ATTEMPTS = 5, /* since an observer may be ending just as it is called */
+    PAUSE_US = 10000,
+};
 
 /* An abstract name leaves no file behind, and needs no file system that holds sockets. */
 static socklen_t address_of(const char *directory, struct sockaddr_un *address)
@@ -71,4 +78,51 @@ int observer_ask(const char *directory, struct observer_request request, int des
     if (connection >= 0)
         close(connection);
     return -1;
+}
+
+/* Returns 1 with an answer, 0 if the observer is silent, and -1 if there is none. */
+static int hear(int connection, struct observer_answer *answer)
+{
+    if (connection < 0)
+        return -1;
+    int ready;
+    do
+        ready = poll(&(struct pollfd){connection, POLLIN}, 1, OBSERVER_PATIENCE_MS);
+    while (ready < 0 && errno == EINTR);
+    if (ready <= 0)
+        return ready;
+    return recv(connection, answer, sizeof *answer, 0) == sizeof *answer ? 1 : -1;
+}
+
+int observer_call(const char *directory, struct observer_request request,
+                  void (*start)(const char *directory), struct observer_answer *answer)
+{
+    *answer = (struct observer_answer){
+        .refusal = "the observer does not answer; run libexec/rubato/rubato-observe to see whether "
+                   "it lacks a library"};
+    for (int attempt = 0, heard = -1; heard < 0 && attempt < ATTEMPTS; attempt++) {
+        if (attempt)
+            usleep((useconds_t)attempt * PAUSE_US);
+        int connection = observer_ask(directory, request, -1);
+        if (connection < 0) {
+            start(directory);
+            connection = observer_ask(directory, request, -1);
+        }
+        heard = hear(connection, answer);
+        if (heard > 0 && !answer->refusal[0])
+            return connection;
+        if (connection >= 0)
+            close(connection);
+    }
+    return -1;
+}
+
+/* One that is ending has written all by the time that it drops the connection. */
+bool observer_flush(const char *directory, struct observer_answer *answer)
+{
+    int connection = observer_ask(directory, (struct observer_request){OBSERVER_FLUSH}, -1);
+    bool is_refused = hear(connection, answer) > 0 && answer->refusal[0];
+    if (connection >= 0)
+        close(connection);
+    return !is_refused;
 }

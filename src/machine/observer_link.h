@@ -12,6 +12,10 @@
 #define NO_BPF_VARIABLE "RUBATO_NO_BPF"
 #define OBSERVER_VARIABLE "RUBATO_OBSERVER" /* its pid; set by `rubato run` alone */
 
+enum {
+    OBSERVER_PATIENCE_MS = 30000 /* for an answer */
+};
+
 /* A connection carries one request, and all but the last are answered. */
 enum observer_verb {
     OBSERVER_FOLLOW, /* the caller, which is about to execute the program */
@@ -38,6 +42,16 @@ int observer_listen(const char *directory);
  * -1 if no observer of this user's listens.
  */
 int observer_ask(const char *directory, struct observer_request request, int descriptor);
+
+/*
+ * Asks, and waits a bounded time for the answer. `start` is called if the host has no observer yet,
+ * and runs `rubato observe DIRECTORY`. Returns the connection, or -1 with a refusal.
+ */
+int observer_call(const char *directory, struct observer_request request,
+                  void (*start)(const char *directory), struct observer_answer *answer);
+
+/* Has the observer, if there still is one, write what it has. False with a refusal if it cannot. */
+bool observer_flush(const char *directory, struct observer_answer *answer);
 
 /* The pid at the other end, or 0 if that is another user's. */
 pid_t observer_peer(int connection);

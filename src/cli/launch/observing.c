@@ -11,8 +11,6 @@
 #include "machine/variables.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -37,8 +35,6 @@ enum {
 };
 
 enum {
-    ATTEMPTS = 5,        /* since an observer may be ending just as it is called */
-    PATIENCE_MS = 30000, /* for its answer */
     SEARCH_PAUSE_US = 10000,
 };
 
@@ -69,61 +65,22 @@ static const struct argp_option OPTIONS[] = {
 
 const struct argp OBSERVING_PARSER = {OPTIONS, parse_option};
 
-/*
- * The observer is nobody's child and holds none of the job's streams, so that neither the program
- * nor its launcher waits for it, and a terminal's signals pass it by.
- */
-static void start_observer(const char *program, const char *directory, int listener)
+/* Runs another of Rubato's programs to its end. */
+static void run_part(const char *part, const char *command, const char *word, const char *last)
 {
-    pid_t middle = fork();
-    if (middle == 0 && setsid() >= 0 && fork() == 0) {
-        if (listener == STDIN_FILENO)
-            fcntl(listener, F_SETFD, 0);
-        dup2(listener, STDIN_FILENO);
-        int nothing = open("/dev/null", O_WRONLY);
-        dup2(nothing, STDOUT_FILENO);
-        dup2(nothing, STDERR_FILENO);
+    pid_t pid = fork();
+    if (pid == 0) {
         unsetenv("LD_PRELOAD");
-        execl(program, "rubato", "observe", directory, NULL);
+        execl(command_part(part), "rubato", command, word, last, NULL);
+        _exit(EXIT_FAILURE);
     }
-    if (middle == 0)
-        _exit(EXIT_SUCCESS);
-    if (middle > 0)
-        waitpid(middle, NULL, 0);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
 }
 
-static bool hear(int connection, struct observer_answer *answer)
+static void start_observer(const char *directory)
 {
-    return connection >= 0 && poll(&(struct pollfd){connection, POLLIN}, 1, PATIENCE_MS) > 0 &&
-           recv(connection, answer, sizeof *answer, 0) == sizeof *answer;
-}
-
-/* Returns the connection, or -1 with a refusal. Starts the observer if the host has none. */
-static int call_observer(const char *directory, struct observer_request request,
-                         struct observer_answer *answer)
-{
-    char *program = command_part(PROGRAM_PART "observe");
-    int connection = -1;
-    for (int attempt = 0; connection < 0 && attempt < ATTEMPTS; attempt++) {
-        usleep((useconds_t)attempt * SEARCH_PAUSE_US);
-        int listener = observer_listen(directory);
-        if (listener >= 0) {
-            start_observer(program, directory, listener);
-            close(listener);
-        }
-        connection = observer_ask(directory, request, -1);
-        if (!hear(connection, answer)) {
-            close(connection);
-            connection = -1;
-            snprintf(answer->refusal, sizeof answer->refusal,
-                     "%s does not answer; run it to see whether it lacks a library", program);
-        }
-    }
-    free(program);
-    if (connection < 0 || !answer->refusal[0])
-        return connection;
-    close(connection);
-    return -1;
+    run_part(PROGRAM_PART "observe", "observe", directory, NULL);
 }
 
 void observing_enlist(void)
@@ -132,8 +89,8 @@ void observing_enlist(void)
     if (!variable_is_on(BLOCKED_VARIABLE) || !directory)
         return;
     struct observer_answer answer;
-    int connection =
-        call_observer(directory, (struct observer_request){OBSERVER_FOLLOW, getpid()}, &answer);
+    int connection = observer_call(directory, (struct observer_request){OBSERVER_FOLLOW, getpid()},
+                                   start_observer, &answer);
     if (connection < 0) {
         command_message("running without --blocked: %s", answer.refusal);
         unsetenv(OBSERVER_VARIABLE);
@@ -148,26 +105,16 @@ void observing_enlist(void)
 
 static void tell_verdict(const char *directory)
 {
-    pid_t pid = fork();
-    if (pid == 0) {
-        unsetenv("LD_PRELOAD");
-        execl(command_part(READER_PART), "rubato", "blocked", "--verdict", directory, NULL);
-        _exit(EXIT_FAILURE);
-    }
-    if (pid > 0)
-        waitpid(pid, NULL, 0);
+    run_part(READER_PART, "blocked", "--verdict", directory);
 }
 
 void observing_finish(const char *directory)
 {
     if (!variable_is_on(BLOCKED_VARIABLE))
         return;
-    /* One that is ending has written all by the time that it drops the connection. */
     struct observer_answer answer;
-    int connection = observer_ask(directory, (struct observer_request){OBSERVER_FLUSH}, -1);
-    if (hear(connection, &answer) && answer.refusal[0])
+    if (!observer_flush(directory, &answer))
         command_message("%s", answer.refusal);
-    close(connection);
     tell_verdict(directory);
 }
 
@@ -275,7 +222,7 @@ static void stay_attached(int connection, int signals, nanoseconds duration)
     ppoll(endings, COUNT_OF(endings),
           &(struct timespec){(time_t)(duration / SECOND), (long)(duration % SECOND)}, NULL);
     shutdown(connection, SHUT_WR);
-    poll(endings, 1, PATIENCE_MS);
+    poll(endings, 1, OBSERVER_PATIENCE_MS);
     close(connection);
 }
 
@@ -300,11 +247,11 @@ int observing_attach(const char *named, const char *store, char **words)
     sigprocmask(SIG_BLOCK, &endings, NULL);
 
     struct observer_answer answer = {0};
-    int connection =
-        begin_output(&output, &process, &error)
-            ? call_observer(output.directory,
-                            (struct observer_request){OBSERVER_ATTACH, process.pid}, &answer)
-            : -1;
+    int connection = begin_output(&output, &process, &error)
+                         ? observer_call(output.directory,
+                                         (struct observer_request){OBSERVER_ATTACH, process.pid},
+                                         start_observer, &answer)
+                         : -1;
     if (connection < 0) {
         output_discard(&output);
         status = command_message("%s", answer.refusal[0] ? answer.refusal : error.message);

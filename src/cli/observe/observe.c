@@ -1,14 +1,19 @@
-/* rubato observe: the observer of `run --blocked`, with its listening socket as standard input. */
+/* rubato observe: starts the observer of `--blocked` for a recording, unless the host has one. */
 #include "cli/command.h"
+#include "machine/observer_link.h"
 #include "observer/observer.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* A launcher waits for its ranks' pipes to close. Older glibc has no `closefrom`. */
 static void close_inherited(void)
 {
+    int nothing = open("/dev/null", O_RDWR);
+    for (int standard = 0; standard <= STDERR_FILENO; standard++)
+        dup2(nothing, standard);
     DIR *listing = opendir("/proc/self/fd");
     if (!listing)
         return;
@@ -28,6 +33,10 @@ int command_observe(int argc, char **argv)
         return EXIT_USAGE;
     }
     close_inherited();
-    return observer_serve(argv[1], STDIN_FILENO, &error) ? EXIT_SUCCESS
-                                                         : command_message("%s", error.message);
+    int listener = observer_listen(argv[1]);
+    /* It is nobody's child, so that no launcher waits for it and a terminal's signals pass it by.
+     */
+    if (listener < 0 || daemon(true, true) != 0)
+        return EXIT_FAILURE;
+    return observer_serve(argv[1], listener, &error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,6 +4,7 @@
 #include "machine/lock_board.h"
 #include "machine/observer_link.h"
 #include "machine/variables.h"
+#include "recorder/enlistment.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -229,10 +230,10 @@ static void begin(void)
 __attribute__((constructor)) static void load(void)
 {
     const char *pid = getenv(OBSERVER_VARIABLE), *output = getenv(OUTPUT_VARIABLE);
-    if (!pid || !output || strlen(output) >= sizeof directory || variable_is_on(OFF_VARIABLE))
+    observer = pid ? (pid_t)strtol(pid, NULL, 10) : enlistment_begin(&output);
+    if (!observer || !output || strlen(output) >= sizeof directory || variable_is_on(OFF_VARIABLE))
         return;
     memcpy(directory, output, strlen(output) + 1);
-    observer = (pid_t)strtol(pid, NULL, 10);
     begin();
     pthread_atfork(NULL, NULL, begin);
 }
