@@ -29,8 +29,13 @@ enum {
     PATIENCE = 8,   /* a wait is looked at again when it has grown by one part in this many */
 };
 
+enum {
+    CALL_BYTES = 256
+};
+
 struct call {
-    long number; /* negative outside any */
+    const char *text; /* as /proc gave it */
+    long number;      /* negative outside any */
     uint64_t arguments[6];
 };
 
@@ -158,14 +163,34 @@ static size_t polled(const struct thread *thread, enum subject subject, const ui
     return count;
 }
 
+static bool is_still_in(const struct thread *thread, const struct call *call)
+{
+    char text[CALL_BYTES];
+    return file_reread(thread->call_file, text, sizeof text) && strcmp(text, call->text) == 0;
+}
+
+/*
+ * If the call has returned meanwhile, its buffer may hold any of the program's data, which must not
+ * get into the recording. The second copy tells a later call with the same arguments.
+ */
+static struct resource *named_file(struct observer *observer, const struct thread *thread,
+                                   const struct call *call, uint64_t address)
+{
+    char copies[2][PATH_MAX] = {"", ""};
+    for (size_t i = 0; i < COUNT_OF(copies); i++)
+        if (!peek(thread, address, copies[i], PATH_MAX - 1) || !is_still_in(thread, call))
+            return NULL;
+    return copies[0][0] && strcmp(copies[0], copies[1]) == 0
+               ? path_resource(observer, BLOCKED_FILE, copies[0])
+               : NULL;
+}
+
 static void describe_io(struct observer *observer, const struct thread *thread,
                         enum subject subject, const struct call *call, struct wait *wait)
 {
     const struct resource *resource = NULL;
     if (subject == ON_PATH || subject == ON_PATH_AT) {
-        char path[PATH_MAX] = "";
-        peek(thread, call->arguments[subject == ON_PATH_AT], path, sizeof path - 1);
-        resource = path[0] ? path_resource(observer, BLOCKED_FILE, path) : NULL;
+        resource = named_file(observer, thread, call, call->arguments[subject == ON_PATH_AT]);
     } else {
         int descriptors[CANDIDATES] = {(int)call->arguments[0]};
         size_t count =
@@ -223,7 +248,7 @@ static bool read_call(struct observer *observer, struct thread *thread, char *te
 
 static void inspect(struct observer *observer, struct thread *thread)
 {
-    char text[256], *at = text;
+    char text[CALL_BYTES], *at = text;
     struct event event = {
         .kind = EVENT_RUNNABLE, .tid = (uint32_t)thread->row.tid, .since = clock_now()};
     thread->inspected = event.since;
@@ -237,7 +262,7 @@ static void inspect(struct observer *observer, struct thread *thread)
         return;
     }
     if (text[0] != 'r') {
-        struct call call = {strtol(at, &at, 10)};
+        struct call call = {text, strtol(at, &at, 10)};
         for (size_t i = 0; call.number >= 0 && i < COUNT_OF(call.arguments); i++)
             call.arguments[i] = strtoull(at, &at, 16);
         struct snapshot snapshot = {.sp = strtoull(at, &at, 16)};
