@@ -106,11 +106,40 @@ static uint64_t line_key(const struct call_stack *stack)
     return hash_text(stack->call ? stack->call : "", site->location.line);
 }
 
+static uint64_t call_key(const struct call_stack *stack)
+{
+    return stack->key + line_key(stack);
+}
+
+static void find_transfers(struct blocked *blocked, const struct source *source)
+{
+    static struct waiting several;
+    struct lookup *transfers = &blocked->workings->transfers;
+    for (size_t i = 0; i < source->tables->wait.count; i++) {
+        struct waiting *wait = &source->waits[i];
+        if (!reason_is_io(wait->kind) || !wait->resource || !wait->stack || !wait->stack->call)
+            continue;
+        const struct waiting *other = lookup_get(transfers, call_key(wait->stack));
+        lookup_set(transfers, call_key(wait->stack),
+                   other && other->resource != wait->resource ? &several : wait);
+    }
+}
+
+/* On a fast disk half of an fsync is the kernel's work, which is no less a cost of that file. */
+static const struct waiting *transfer_at(const struct blocked *blocked,
+                                         const struct call_stack *stack)
+{
+    const struct waiting *wait =
+        stack && stack->call ? lookup_get(&blocked->workings->transfers, call_key(stack)) : NULL;
+    return wait && wait->resource ? wait : NULL;
+}
+
 static void charge(struct blocked *blocked, struct source *source, const struct stint_row *row,
                    double active, double time_s)
 {
     const struct call_stack *stack = source_stack(blocked, source, row->stack);
-    const struct waiting *wait = source_wait(source, row->wait),
+    const struct waiting *wait = row->wait ? source_wait(source, row->wait)
+                                           : transfer_at(blocked, stack),
                          *waiter = source_wait(source, row->waiter);
     const struct critical_thread *thread = lookup_get(&source->threads, row->thread);
     struct contended *held = lookup_get(&source->resources, row->held);
@@ -269,9 +298,17 @@ struct blocked *blocked_open(struct study *study, struct error *error)
         blocked_close(blocked);
         return NULL;
     }
+    workings->start_unix_s = study->start_unix_s;
+    FOR_EACH (schedule, &workings->schedules)
+        if (schedule->tables.stretch.count)
+            workings->start_unix_s =
+                fmin(workings->start_unix_s,
+                     (double)schedule->tables.stretch.items->start_unix_ns * 1e-9);
     sources_read(blocked);
     draw_timeline(blocked);
     size_team(blocked);
+    FOR_EACH (source, &workings->sources)
+        find_transfers(blocked, source);
     FOR_EACH (source, &workings->sources)
         take_stints(blocked, source);
     FOR_EACH (bottleneck, &blocked->bottlenecks)
@@ -299,6 +336,7 @@ void blocked_close(struct blocked *blocked)
     sources_free(blocked);
     schedules_free(&blocked->workings->schedules);
     index_free(&blocked->workings->bottleneck_keys);
+    free(blocked->workings->transfers.entries);
     free(blocked->bottlenecks.items);
     free(blocked->threads.items);
     free(blocked->resources.items);

@@ -15,9 +15,11 @@ struct source {
 
 struct blocked_workings {
     struct study *study;
+    double start_unix_s; /* of the run, or of an observer that began before any kept process */
     schedule_list schedules;
     ARRAY(struct source) sources;
     struct lookup resources; /* by what makes them one */
+    struct lookup transfers; /* a wait for I/O by its call; one without a resource if several */
     struct index bottleneck_keys;
 };
 
@@ -33,5 +35,5 @@ const struct waiting *source_wait(const struct source *source, uint64_t number);
 /* Seconds from the start of the run. */
 static inline double blocked_moment(const struct blocked *blocked, uint64_t unix_ns)
 {
-    return (double)unix_ns * 1e-9 - blocked->workings->study->start_unix_s;
+    return (double)unix_ns * 1e-9 - blocked->workings->start_unix_s;
 }

@@ -19,6 +19,8 @@ const char *blocked_frame(struct words *words, const struct stack_frame *frame, 
     const char *name = full ? frame->label : frame->brief;
     if (at->line)
         return words_format(words, "%s (%s:%" PRIu64 ")", name, text_basename(at->file), at->line);
+    if (!at->module)
+        return words_format(words, "%s", name);
     if (!at->function)
         return words_format(words, "%s+0x%" PRIx64, name, at->address);
     return words_format(words, "%s (%s)", name, text_basename(at->module));
@@ -118,8 +120,14 @@ const char *blocked_advice(const struct bottleneck *bottleneck)
 
 const char *blocked_verdict(struct words *words, const struct blocked *blocked)
 {
+    static const double LEAST_BASIS_S = 0.05; /* a dozen samples */
     if (!blocked->samples && blocked->critical_s <= 0)
         return "No bottleneck found: the threads hardly ran while they were observed.";
+    if (!blocked->notable && blocked->basis_s < LEAST_BASIS_S)
+        return words_format(words,
+                            "No bottleneck found, but only %s of the run could be judged; record "
+                            "a longer run, or on a less busy machine.",
+                            words_duration(words, blocked->basis_s));
     if (!blocked->notable && !blocked->few)
         return "No bottleneck: the program has one thread, and no wait holds it up for long.";
     const char *extent =

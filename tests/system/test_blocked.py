@@ -18,7 +18,8 @@ import pytest
 
 from browser import Page
 from chromium import chromium
-from harness import BUILD, RUBATO, TIMEOUT_S, line_of, require, rubato, run, started
+from harness import BUILD, LIBRARY, RUBATO, TIMEOUT_S, line_of, require, rubato, run, started
+from hosts import across_hosts
 from terminal import shown, terminal
 
 PLANTED = "blocked/planted.c"
@@ -133,11 +134,13 @@ def test_the_planted_code_ranks_first(observed, privileged, case, kind, function
 @both_ways
 def test_a_slow_disk_is_named_by_its_file(observed, privileged):
     folder, found = observed("fsync", privileged)
-    waits = [each for each in analysis(folder / "out", "--all")["bottlenecks"] if each["file"]]
-    if not waits and sum(thread["cpu_s"] for thread in found["threads"]) > 0.2:
+    if run(["stat", "-f", "-c%T", folder]).stdout.strip() in ("tmpfs", "ramfs"):
         pytest.skip("fsync does not wait for a disk here")
-    assert (waits[0]["kind"], waits[0]["file"]) == ("io", str(folder / "journal.log"))
-    assert waits[0]["stack"][0]["function"] == "save_journal"
+    first = found["bottlenecks"][0]
+    assert (first["kind"], first["file"]) == ("io", str(folder / "journal.log"))
+    assert first["stack"][0]["function"] == "save_journal"
+    in_fsync = [each for each in found["bottlenecks"] if each["call"] == "fsync"]
+    assert {each["kind"] for each in in_fsync} <= {"io"}  # also the time that the kernel works
 
 
 @both_ways
@@ -156,6 +159,52 @@ def test_ranks_that_spin_in_mpi_are_waiting_for_the_slow_one(observed, privilege
     assert (first["kind"], first["stack"][0]["function"]) == ("cpu", "refine_mesh")
     assert [thread["rank"] for thread in first["threads"]] == [1]
     assert first["others_wait_for"] == "mpi"
+
+
+def test_observers_on_two_hosts_blame_the_slow_rank_and_not_each_other(build, observed, openmpi):
+    """These hosts descend from the first one, so its observer sees theirs."""
+    observed("mutex")  # which skips where the kernel refuses
+    command = across_hosts(openmpi, build("blocked/ranks.c", mpi=openmpi))
+    rubato("run", "--blocked", "-o", "out", "--", *command)
+    found = analysis("out", "--all")
+    first = found["bottlenecks"][0]
+    assert first["stack"][0]["function"] == "refine_mesh"
+    assert {thread["rank"] for thread in first["threads"]} - {None} == {1}
+    assert {thread["host"] for thread in found["threads"]} >= {"node2", "node3"}
+    assert not [thread for thread in found["threads"] if thread["name"].startswith("rubato")]
+
+
+def test_the_variable_works_with_a_preloaded_recorder_alone(build, observed):
+    observed("mutex")
+    env = {"LD_PRELOAD": LIBRARY, "RUBATO_BLOCKED": 1, "RUBATO_OUTPUT": "out"}
+    result = run([build(PLANTED), "mutex"], env)
+    assert (result.stdout, result.stderr) == ("done\n", "")
+    found = analysis("out")
+    first = found["bottlenecks"][0]
+    assert (first["stack"][0]["function"], first["lock"]) == ("update_ledger", "ledger_lock")
+    assert not found["locks"][0]["sampled"]
+    eventually(lambda: not observers("out"))
+
+
+def test_the_run_begins_with_its_observer_where_no_process_is_kept(observed):
+    observed("mutex")
+    run(["sleep", 0.2], {"LD_PRELOAD": LIBRARY, "RUBATO_BLOCKED": 1, "RUBATO_OUTPUT": "out"})
+    eventually(lambda: not observers("out"))
+    assert 0.2 <= analysis("out")["wall_s"] < TIMEOUT_S
+
+
+def test_a_run_too_short_to_judge_is_not_called_free_of_bottlenecks(build, observed, record):
+    observed("mutex")
+    verdict = record([build(PLANTED), "serial", 0], "--blocked").stderr
+    assert "No bottleneck." not in verdict and "No bottleneck:" not in verdict
+
+
+def test_the_recording_has_a_path_that_is_waited_for_and_nothing_else_of_the_stack(build, observed):
+    observed("mutex")
+    rubato("run", "--blocked", "-o", "out", "--", build(PLANTED), "fifo")
+    (schedule,) = Path("out").glob("*.schedule")
+    assert [each["name"] for each in analysis("out")["io"]] == ["gate.fifo"]
+    assert b"swordfish" not in schedule.read_bytes()
 
 
 def test_spinning_in_openmp_is_waiting(observed):
@@ -201,7 +250,7 @@ def test_a_bare_futex_is_found_without_a_tap(observed):
     _, found = observed("futex")
     lock = found["locks"][0]
     assert (lock["kind"], lock["name"], lock["hold_s"]) == ("futex", "gate", None)
-    assert lock["waits"] == 3
+    assert 3 <= lock["waits"] <= 9  # an estimate, with the brief waits of starting threads
 
 
 def test_a_threads_cpu_time_is_what_it_was_made_to_use(observed):

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -90,11 +91,25 @@ static void barrier(long self)
     }
 }
 
+/* The time that this thread was neither on a CPU nor waiting for one, plus a constant. */
+static double seconds_blocked(void)
+{
+    char text[64] = "", *delay;
+    int file = open("/proc/thread-self/schedstat", O_RDONLY);
+    if (read(file, text, sizeof text - 1) > 0)
+        close(file);
+    strtod(text, &delay);
+    return seconds_on(CLOCK_MONOTONIC) - seconds_on(CLOCK_THREAD_CPUTIME_ID) -
+           strtod(delay, NULL) * 1e-9;
+}
+
+/* Waits equally long on a busy machine, and gives up where there is no disk to wait for. */
 APART static void save_journal(void)
 {
     static char page[4096];
     int file = open("journal.log", O_WRONLY | O_CREAT | O_APPEND, 0600);
-    for (double end_s = seconds_on(CLOCK_MONOTONIC) + 0.04; seconds_on(CLOCK_MONOTONIC) < end_s;)
+    double end_s = seconds_blocked() + 0.03, last_s = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.02;
+    while (seconds_blocked() < end_s && seconds_on(CLOCK_THREAD_CPUTIME_ID) < last_s)
         if (write(file, page, sizeof page) < 0 || fsync(file) != 0)
             exit(1);
     close(file);
@@ -155,6 +170,18 @@ static void futex(long self)
         syscall(SYS_futex, &gate, FUTEX_WAIT_PRIVATE, 0, NULL);
 }
 
+/* The path shares its buffer on the stack with text that is nobody else's business. */
+static void fifo(long self)
+{
+    char path[] = "gate.fifo\0swordfish";
+    if (self > 1)
+        return;
+    mkfifo(path, 0600);
+    if (self)
+        read_input();
+    close(open(path, self ? O_WRONLY : O_RDONLY));
+}
+
 /* By the clock, so that the threads stay in step on a busy machine too. */
 static void balanced(long self)
 {
@@ -179,12 +206,19 @@ static void ping_pong(long self)
 static const struct planted {
     const char *name;
     void (*body)(long self);
-} CASES[] = {{"mutex", mutex},          {"rwlock", rwlock},
-             {"pipeline", pipeline},    {"barrier", barrier},
-             {"fsync", disk},           {"socket", network},
-             {"serial", parallel_part}, {"children", parallel_part},
-             {"futex", futex},          {"balanced", balanced},
-             {"switches", ping_pong},   {0}},
+} CASES[] = {{"mutex", mutex},
+             {"rwlock", rwlock},
+             {"pipeline", pipeline},
+             {"barrier", barrier},
+             {"fsync", disk},
+             {"socket", network},
+             {"serial", parallel_part},
+             {"children", parallel_part},
+             {"futex", futex},
+             {"balanced", balanced},
+             {"switches", ping_pong},
+             {"fifo", fifo},
+             {0}},
   *chosen = CASES;
 
 static void *run_thread(void *self)
