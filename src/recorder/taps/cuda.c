@@ -224,6 +224,7 @@ int InitializeInjection(void)
     } else {
         refuse(error.message);
     }
+    dlerror(); /* CUPTI leaves its own failed look-ups there */
     step_back(aside);
     errno = before;
     return 1;
