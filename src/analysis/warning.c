@@ -69,14 +69,15 @@ static void check_recording(struct study *study)
                                  workings->unplaced_calls));
     if (workings->uncounted_calls)
         study_warn(study, "uncounted_calls",
-             memory_format("%" PRIu64 " calls were not counted: the recorder ran out of memory.",
-                           workings->uncounted_calls));
+                   memory_format("%" PRIu64
+                                 " calls were not counted: the recorder ran out of memory.",
+                                 workings->uncounted_calls));
     if (workings->unended_receives)
         study_warn(study, "unended_receives",
-             memory_format("The trace does not say how %" PRIu64
-                           " nonblocking receives ended, so their messages and waits are "
-                           "unavailable, and other receives may be matched with their sends.",
-                           workings->unended_receives));
+                   memory_format("The trace does not say how %" PRIu64
+                                 " nonblocking receives ended, so their messages and waits are "
+                                 "unavailable, and other receives may be matched with their sends.",
+                                 workings->unended_receives));
     if (!study->bytes_known)
         study_warn(
             study, "unknown_mpi",

@@ -18,7 +18,8 @@ struct raster {
 static void set_span(struct raster *raster, int column, double from, double to)
 {
     double reach = (raster->pen - 1) / 2.0;
-    int top = (int)((from < to ? from : to) - reach), bottom = (int)((from < to ? to : from) + reach);
+    int top = (int)((from < to ? from : to) - reach),
+        bottom = (int)((from < to ? to : from) + reach);
     for (int x = column - (raster->pen - 1) / 2; x <= column + raster->pen / 2; x++)
         memset(raster->pixels + (size_t)x * (size_t)raster->height + top, raster->colour,
                (size_t)bottom - (size_t)top + 1);

@@ -69,6 +69,7 @@ bool seats_check(const struct seats *seats, const struct event_request *request,
     }
     if (last.core == ANYWHERE)
         return error_set(error, "/sys does not say which sockets and cores this host has");
-    return error_set(error, "this host has no such place: its sockets are 0 to %d, its cores 0 to %d",
+    return error_set(error,
+                     "this host has no such place: its sockets are 0 to %d, its cores 0 to %d",
                      last.socket, last.core);
 }

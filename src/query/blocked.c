@@ -30,10 +30,12 @@ static struct location place_of(const struct call_stack *stack)
     return site ? site->location : (struct location){0};
 }
 
-static void add_bottleneck(struct relation *relation, const struct bottleneck *it, struct rows *rows)
+static void add_bottleneck(struct relation *relation, const struct bottleneck *it,
+                           struct rows *rows)
 {
     struct location place = place_of(it->stack);
-    const struct contended *resource = it->kind == BOTTLENECK_IO ? it->wait->resource : bottleneck_lock(it);
+    const struct contended *resource =
+        it->kind == BOTTLENECK_IO ? it->wait->resource : bottleneck_lock(it);
     ROWS_ADD(rows, cell_rounded(it->share), cell_rounded(it->time_s),
              cell_text(relation, BOTTLENECK_KINDS[it->kind]), cell_text(relation, place.function),
              cell_text(relation, place.file), cell_if(place.line, (double)place.line),
@@ -43,9 +45,10 @@ static void add_bottleneck(struct relation *relation, const struct bottleneck *i
 static void add_lock(struct relation *relation, const struct contended *lock, struct rows *rows)
 {
     const struct vote *holder = lock->holders.votes.items;
-    ROWS_ADD(rows, cell_text(relation, BLOCK_REASON_NAMES[lock->kind]), cell_text(relation, lock->name),
-             cell_text(relation, place_of(lock->made).function), (double)lock->waits,
-             cell_rounded(lock->wait_s), cell_if(lock->holds, cell_rounded(lock->hold_s)),
+    ROWS_ADD(rows, cell_text(relation, BLOCK_REASON_NAMES[lock->kind]),
+             cell_text(relation, lock->name), cell_text(relation, place_of(lock->made).function),
+             (double)lock->waits, cell_rounded(lock->wait_s),
+             cell_if(lock->holds, cell_rounded(lock->hold_s)),
              cell_text(relation, place_of(holder ? holder->choice : NULL).function));
 }
 
@@ -66,5 +69,6 @@ static void fill(struct relation *relation, struct rows *rows)
 
 const struct table bottlenecks_table = {"bottlenecks", "Each critical stack of `run --blocked`",
                                         BOTTLENECK_COLUMNS, NEEDS_ANALYSIS, fill};
-const struct table locks_table = {"locks", "Each lock that a thread waited for under `run --blocked`",
+const struct table locks_table = {"locks",
+                                  "Each lock that a thread waited for under `run --blocked`",
                                   LOCK_COLUMNS, NEEDS_ANALYSIS, fill};

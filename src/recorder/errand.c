@@ -1,7 +1,8 @@
 /*
  * A child that executes a program always ends with SIGCHLD, so the program is the child of a
  * go-between, which ends with no signal. Both share the recorded program's memory, so that a large
- * one is not copied, and make system calls directly, since other tools' wrappers do not expect them.
+ * one is not copied, and make system calls directly, since other tools' wrappers do not expect
+ * them.
  */
 #include "recorder/errand.h"
 
@@ -79,7 +80,8 @@ static bool ends_within(pid_t child, nanoseconds time, int *status)
 static bool take_output(struct errand_output *output)
 {
     long size = syscall(SYS_lseek, STDOUT_FILENO, 0, SEEK_END);
-    long bytes = size > 0 ? syscall(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, STDOUT_FILENO, 0) : 0;
+    long bytes =
+        size > 0 ? syscall(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, STDOUT_FILENO, 0) : 0;
     if (size > 0 && bytes != -1)
         *output = (struct errand_output){(void *)bytes, (size_t)size};
     return size >= 0 && bytes != -1;

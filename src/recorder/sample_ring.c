@@ -49,8 +49,8 @@ static char batch_text[BATCH_SIZE];
 /* Not from the arena, which a few dozen rings would use up. Later page faults would be counted. */
 struct sample_ring *sample_ring_make(void)
 {
-    struct sample_ring *ring =
-        mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    struct sample_ring *ring = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (ring == MAP_FAILED)
         return NULL;
     PUSH_SHARED(rings, ring, older);

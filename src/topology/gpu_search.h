@@ -4,7 +4,7 @@
 #include "topology/discovery.h"
 
 struct found_gpu {
-    struct gpu gpu;
+    struct installed_gpu gpu;
     hwloc_bitmap_t near; /* CPUs; the caller's to free */
 };
 

@@ -54,7 +54,7 @@ struct memory {
 };
 
 /* Domain Gi is `gpus.items[i]`. */
-struct gpu {
+struct installed_gpu {
     char address[16]; /* on the PCI bus */
     char name[96];
 };
@@ -76,7 +76,7 @@ struct topology {
     /* These are filled only for a `detailed` request. */
     uint64_t *distances;           /* from memory i to j at [i * count + j]; null if unknown */
     ARRAY(struct core_kind) kinds; /* slowest first; empty unless cores differ */
-    ARRAY(struct gpu) gpus;
+    ARRAY(struct installed_gpu) gpus;
 };
 
 /* Zeroed, it asks for this machine, or the one under RUBATO_SYSROOT. */

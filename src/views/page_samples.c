@@ -24,11 +24,12 @@ static struct scale scale_of(const struct picture *picture, const series_list *s
     bool logarithmic = picture->logarithmic;
     double least = logarithmic ? INFINITY : 0, most = 0;
     FOR_EACH (layer, &picture->layers) {
-        for (size_t i = layer->first; i < layer->end; i++) FOR_EACH (point, &series->items[i].points) {
-            bool shown = fabs(point->value) <= 1e300 && (!logarithmic || point->value > 0);
-            least = shown && point->value < least ? point->value : least;
-            most = shown && point->value > most ? point->value : most;
-        }
+        for (size_t i = layer->first; i < layer->end; i++)
+            FOR_EACH (point, &series->items[i].points) {
+                bool shown = fabs(point->value) <= 1e300 && (!logarithmic || point->value > 0);
+                least = shown && point->value < least ? point->value : least;
+                most = shown && point->value > most ? point->value : most;
+            }
     }
     struct scale scale = {logarithmic, least, most};
     if (logarithmic)
@@ -57,24 +58,27 @@ static size_t cell_at(double share, size_t cells)
     return place > 0 ? place < (double)cells ? (size_t)place : cells - 1 : 0;
 }
 
-static json_t *plot_of(struct words *words, const struct picture *picture, const series_list *series)
+static json_t *plot_of(struct words *words, const struct picture *picture,
+                       const series_list *series)
 {
     struct scale scale = scale_of(picture, series);
     uint32_t *cells = memory_zeroed((size_t)COLUMNS * ROWS, sizeof *cells);
     FOR_EACH (layer, &picture->layers) {
-        for (size_t i = layer->first; i < layer->end; i++) FOR_EACH (point, &series->items[i].points) {
-            double height =
-                (along(scale.logarithmic, point->value) - scale.low) / (scale.high - scale.low);
-            if (!isnan(height))
-                cells[cell_at(point->time_s / words->study->wall_s, COLUMNS) * ROWS +
-                      cell_at(height, ROWS)] = (uint32_t)(layer - picture->layers.items) + 1;
-        }
+        for (size_t i = layer->first; i < layer->end; i++)
+            FOR_EACH (point, &series->items[i].points) {
+                double height =
+                    (along(scale.logarithmic, point->value) - scale.low) / (scale.high - scale.low);
+                if (!isnan(height))
+                    cells[cell_at(point->time_s / words->study->wall_s, COLUMNS) * ROWS +
+                          cell_at(height, ROWS)] = (uint32_t)(layer - picture->layers.items) + 1;
+            }
     }
     json_t *runs = runs_of(cells);
     free(cells);
     return OBJECT({"title", text(picture->title)}, {"measure", text(picture->measure)},
-                  {"caveats", text(picture->caveats)}, {"logarithmic", json_boolean(scale.logarithmic)},
-                  {"low", real(scale.low)}, {"high", real(scale.high)},
+                  {"caveats", text(picture->caveats)},
+                  {"logarithmic", json_boolean(scale.logarithmic)}, {"low", real(scale.low)},
+                  {"high", real(scale.high)},
                   {"layers", MAP(layer, &picture->layers, text(layer->name))}, {"runs", runs});
 }
 

@@ -25,9 +25,8 @@ static void add_event(struct words *words, struct picture *all, struct picture *
                                     event->frequency, caveats);
     const char *name = words_format(words, "%s%s%s%s", event->request, event->unit[0] ? " (" : "",
                                     event->unit, event->unit[0] ? ")" : "");
-    *ARRAY_ADD(&all->layers) =
-        (struct picture_layer){event->estimated ? words_format(words, "%s, estimated", name) : name,
-                               first};
+    *ARRAY_ADD(&all->layers) = (struct picture_layer){
+        event->estimated ? words_format(words, "%s, estimated", name) : name, first};
 }
 
 picture_list pictures_plan(struct words *words, const series_list *series, bool rates)

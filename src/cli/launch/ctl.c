@@ -81,7 +81,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option OPTIONS[] = {
-    {"wait", 'w', "SECONDS", 0, "Wait this long for all ranks to answer (default: 10; 0: not at all)"},
+    {"wait", 'w', "SECONDS", 0,
+     "Wait this long for all ranks to answer (default: 10; 0: not at all)"},
     {0},
 };
 

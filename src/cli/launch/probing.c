@@ -26,8 +26,8 @@ static void add_function(const char *text, struct argp_state *state)
         refuse(state, &error);
     if (count == MOST_REQUESTS)
         argp_error(state, "give --function at most %d times; a glob can name more", MOST_REQUESTS);
-    char *list = count++ ? memory_format("%s;%s", getenv(FUNCTION_VARIABLE), text)
-                         : memory_copy_text(text);
+    char *list =
+        count++ ? memory_format("%s;%s", getenv(FUNCTION_VARIABLE), text) : memory_copy_text(text);
     setenv(FUNCTION_VARIABLE, list, true);
     free(list);
 }

@@ -8,7 +8,8 @@
 /* Sets the variables that the recorder reads. */
 extern const struct argp PROBING_PARSER;
 
-/* Says now what the report would say later: a request that is malformed, an event that is unknown. */
+/* Says now what the report would say later: a request that is malformed, an event that is unknown.
+ */
 void probing_forewarn(void);
 
 /* Whether this host knows all the events of a list. */

@@ -45,11 +45,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp_option OPTIONS[] = {
     {"event", EVENT_KEY, "SPEC,...", 0,
-     "Sample counters for `rubato plot`. SPEC is [Sn:][Cn:][F...:]NAME: on one socket, on one core, "
+     "Sample counters for `rubato plot`. SPEC is [Sn:][Cn:][F...:]NAME: on one socket, on one "
+     "core, "
      "after every F5 tasks or every F2ms; default F10ms (" EVENT_VARIABLE ")"},
     {"config", CONFIG_KEY, "FILE", 0,
-     "Take options from lines of `option = value`, or from PaRSEC's mca-params.conf (" CONFIG_VARIABLE
-     ")"},
+     "Take options from lines of `option = value`, or from PaRSEC's mca-params.conf "
+     "(" CONFIG_VARIABLE ")"},
     {0},
 };
 
@@ -66,8 +67,8 @@ static bool names_variable(const char *option, const char *variable)
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the parsers nest */
 static bool has_option(const struct argp *parser, const char *variable)
 {
-    for (const struct argp_option *option = parser->options; option && (option->name || option->doc);
-         option++)
+    for (const struct argp_option *option = parser->options;
+         option && (option->name || option->doc); option++)
         if (option->name && !(option->flags & OPTION_HIDDEN) &&
             names_variable(option->name, variable))
             return true;

@@ -59,7 +59,7 @@ static json_t *kind_of(const struct core_kind *kind)
                   {"greatest_hz", whole_if(kind->greatest_hz, kind->greatest_hz)});
 }
 
-static json_t *gpu_of(const struct topology *topology, const struct gpu *gpu)
+static json_t *gpu_of(const struct topology *topology, const struct installed_gpu *gpu)
 {
     return OBJECT({"domain", json_sprintf("G%td", gpu - topology->gpus.items)},
                   {"address", text(gpu->address)}, {"model", text(gpu->name)});

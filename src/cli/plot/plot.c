@@ -95,7 +95,8 @@ static const struct argp_option OPTIONS[] = {
 
 static const struct argp PARSER = {
     OPTIONS, parse_option, "[DIR]",
-    "Draws the counters that `rubato run --event` sampled: " ALL_STEM ".png, and a picture for each "
+    "Draws the counters that `rubato run --event` sampled: " ALL_STEM
+    ".png, and a picture for each "
     "event, split by socket, core and frequency. Each is also written as SVG. "
     "Without DIR it reads the newest recording in the current directory.\v"
     "Example:\n"
@@ -127,7 +128,8 @@ static void lay_out_points(struct easel *easel, const series_list *series)
     easel->points = next;
     FOR_EACH (each, series)
         FOR_EACH (point, &each->points)
-            *next++ = (struct chart_point){point->time_s * easel->plot->unit->a_second, point->value};
+            *next++ =
+                (struct chart_point){point->time_s * easel->plot->unit->a_second, point->value};
 }
 
 static bool is_taken(const struct easel *easel, const char *stem)

@@ -1,6 +1,6 @@
 /*
- * threads COUNT PAGES MILLISECONDS [HOW]: that many threads, one after another, each fault that many
- * pages and sleep that long. Then it prints its lowest free descriptor, and ends as HOW says.
+ * threads COUNT PAGES MILLISECONDS [HOW]: that many threads, one after another, each fault that
+ * many pages and sleep that long. Then it prints its lowest free descriptor, and ends as HOW says.
  */
 #include "faults.h"
 
