@@ -159,12 +159,17 @@ bool task_history_read(const struct study *study, int64_t rank, struct task_hist
     *ARRAY_ADD(&history->parts) = (struct task_part){PART_SERIAL, "serial"};
     read_sites(study, history);
     read_zones(history);
-    if (read_batches(history, record.bytes) && !record.lost)
+    const char *reason = NULL;
+    if (record.lost)
+        reason = "the recorder could not keep all steps of its tasks";
+    else if (!read_batches(history, record.bytes))
+        reason = "steps of its tasks are missing from a damaged file";
+    else if (!history->threads.count)
+        reason = "the run was cut short before a task was written";
+    if (!reason)
         return true;
     task_history_free(history);
-    return error_set(error, "the span of %s is unavailable: %s", study->directory,
-                     record.lost ? "the recorder could not keep all steps of its tasks"
-                                 : "steps of its tasks are missing from a damaged file");
+    return error_set(error, "the span of %s is unavailable: %s", study->directory, reason);
 }
 
 void task_history_free(struct task_history *history)

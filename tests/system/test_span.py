@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+import sys
 
 import pytest
 
@@ -159,6 +160,12 @@ def test_a_damaged_recording_gives_no_span(program, record):
         file.seek(largest.stat().st_size // 2)
         file.write(bytes(64))
     assert "steps of its tasks are missing" in rubato("span", recording.directory, status=1).stderr
+
+
+def test_a_run_killed_before_its_first_task_gives_no_span(record):
+    script = "import os, time; time.sleep(1.2); os.kill(os.getpid(), 9)"
+    recording = record([sys.executable, "-c", script], "--tasks", status=None)
+    rubato("span", recording.directory, status=1)
 
 
 def test_without_the_option_tbb_runs_as_before_and_span_says_how_to_record(recorded, program):
