@@ -10,6 +10,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: benchmark-scale
 .PHONY: benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange
 .PHONY: benchmark-functions
+.PHONY: benchmark-span
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -92,6 +93,7 @@ benchmark:
 	$(PYTHON) benchmarks/cost.py $(ARGS)
 
 # The page's takes 1.6 GB of disk. For example: make benchmark-page ARGS='--ranks 1024 --seconds 60'
+benchmark-span \
 benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange \
 benchmark-functions benchmark-scale:
 	scripts/install-packages build test
