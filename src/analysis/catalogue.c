@@ -59,7 +59,7 @@ static size_t site_number(struct catalogue *catalogue, const struct site_row *ro
             study_keep(study, row->call),
             row->kind <= CALL_ZONE_EXIT || call_is_gpu(row->kind) ? (enum call_kind)row->kind
                                                                   : CALL_NONE,
-            location};
+            .location = location};
     return number;
 }
 

@@ -39,10 +39,10 @@ typedef ARRAY(size_t) number_list;
 struct site {
     const char *call;
     enum call_kind kind;
+    bool unsized; /* an imported trace lacks its bytes, unless they are above 0 */
     struct location location;
     uint64_t count, bytes;
     double time_s;
-    bool unsized; /* an imported trace lacks its bytes, unless they are above 0 */
 };
 
 bool site_is_mpi(const struct site *site);

@@ -55,7 +55,7 @@ static int decimals_of(uint64_t *fraction)
 
 static void put_number(struct parcel *out, sqlite3_value *value)
 {
-    char text[LONGEST_NUMBER], *end = text + sizeof text, *start = end;
+    char text[LONGEST_NUMBER], *end = text + sizeof text, *start;
     double real = sqlite3_value_double(value);
     if (sqlite3_value_type(value) == SQLITE_INTEGER) {
         uint64_t whole = (uint64_t)sqlite3_value_int64(value);

@@ -130,12 +130,13 @@ static void find_groups(const struct layout *layout, struct worker *worker, doub
                         const uint32_t *passing, size_t count, size_t *places)
 {
     struct groups *groups = &worker->groups;
+    size_t key_count = groups->keys;
     const double *columns[MOST_COLUMNS];
-    for (size_t key = 0; key < layout->key_count; key++)
+    for (size_t key = 0; key < key_count; key++)
         columns[key] = worker->tile.values[layout->keys[key]];
     for (size_t i = 0; i < count; i++) {
         union cell keys[MOST_COLUMNS];
-        for (size_t key = 0; key < groups->keys; key++)
+        for (size_t key = 0; key < key_count; key++)
             keys[key].number = columns[key][passing[i]];
         uint32_t *slot = slot_of(groups, keys);
         size_t number = *slot ? *slot - 1 : groups->count;

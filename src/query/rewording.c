@@ -101,7 +101,7 @@ static char *expand_letter(struct reworder *reworder, char letter, const struct 
     struct folded *folded = reworder->folded;
     if (letter == 'f' && call->filter)
         return wording_text(reworder->wording, call->filter->first - 3, call->last);
-    if (letter == 'x') {
+    if (letter == 'x' && call->parts) {
         const struct phrase *last = call->parts;
         while (last->next)
             last = last->next;

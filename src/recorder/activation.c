@@ -279,9 +279,8 @@ void activation_leave(uintptr_t slot)
         const struct activation *top = &calls->stack[calls->depth - 1];
         if (USUALLY(top->slot == slot))
             pop(lane->zones, now);
-        else if (top->slot > slot && USUALLY(on_own_stack(lane, top->slot)))
-            break;
-        else if (is_over(lane, top, slot, 0))
+        else if (!(top->slot > slot && USUALLY(on_own_stack(lane, top->slot))) &&
+                 is_over(lane, top, slot, 0))
             abandon(lane->zones);
         else
             break;

@@ -87,7 +87,7 @@ static bool deal(const struct layout_request *request, const cpu_order *cpus, co
             ranks * threads, source, cpus->count);
     if (made->count + ranks > MOST_CPUS || ranks * threads > (size_t)8 * MOST_CPUS)
         return error_set(error, "%zu ranks of %zu threads are too many for a host", ranks, threads);
-    for (size_t next = 0; ranks--;) {
+    for (size_t next = 0; cpus->count && ranks--;) {
         cpu_order *rank = ARRAY_ADD(made);
         while (rank->count < threads)
             *ARRAY_ADD(rank) = cpus->items[next++ % cpus->count];

@@ -13,7 +13,7 @@ const char *span_part_name(struct words *words, const struct task_part *part)
     struct location place = part->location;
     place.function = NULL; /* one function may hold several sites */
     return part->kind == PART_SITE
-               ? words_place(words, &(struct site){part->name, CALL_THREAD_MARK, place})
+               ? words_place(words, &(struct site){part->name, CALL_THREAD_MARK, .location = place})
                : words_format(words, "%s", part->name);
 }
 

@@ -83,7 +83,8 @@ TEST(test_two_reasons_at_once_are_told_apart)
 
 static void add_site(struct study *study, uint64_t line)
 {
-    *ARRAY_ADD(&study->sites) = (struct site){"MPI_Send", CALL_SEND, {"solve", "a.c", line}};
+    *ARRAY_ADD(&study->sites) =
+        (struct site){"MPI_Send", CALL_SEND, .location = {"solve", "a.c", line}};
 }
 
 TEST(test_sites_find_their_counterparts_after_an_edit_moves_them_and_adds_one)

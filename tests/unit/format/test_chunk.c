@@ -100,7 +100,8 @@ TEST(test_the_chunks_after_a_write_that_was_cut_short_are_found)
         for (uint32_t sequence = 0; sequence < 5; sequence++) {
             struct chunk chunk = random_chunk(&seed, 1 + random_below(&seed, 200), 10);
             size_t size = encode(&chunk, sequence);
-            put(sequence ? "a" : "w", sequence == 1 ? random_below(&seed, size) : size);
+            put(sequence ? "a" : "w",
+                sequence == 1 ? size * random_below(&seed, 1000) / 1000 : size);
         }
         chunk_list list = {0};
         trace_file_list(FILE_NAME, &list);

@@ -36,8 +36,8 @@ TEST(test_line_ends_marks_letter_case_quotes_and_blanks_change_nothing)
     static const char *const TEXTS[] = {
         "event = a\ntrace-time = 1-2\noutput = run#1\n",
         "\ufeffevent=a\r\n\r\nTRACE_TIME\t=\t1-2  \r\nOutput = 'run#1'\r\n",
-        "  RUBATO_EVENT = \"a\" # first\r\rTrace-Time\u00a0= 1-2 # = second\r# no = "
-        "key\routput=run#1",
+        ("  RUBATO_EVENT = \"a\" # first\r\rTrace-Time\u00a0= 1-2 # = second\r# no = "
+         "key\routput=run#1"),
     };
     for (size_t i = 0; i < COUNT_OF(TEXTS); i++)
         assert_string_equal(settings_of(TEXTS[i]), "EVENT=a|TRACE_TIME=1-2|OUTPUT=run#1|");
