@@ -239,10 +239,12 @@ static void add_up(struct study *study)
         covered_j += meter->energy_j * meter->measured_s / study->wall_s;
     }
     energy->coverage = covered_j / energy->energy_j;
-    if (hosts.count && hosts.count >= study->hosts.count)
+    if (hosts.count && hosts.count >= study->hosts.count) {
+        energy->unread = energy->unavailable;
         energy->unavailable = NULL;
-    else
+    } else {
         explain_absence(study, hosts.count);
+    }
     energy->delay_product_js = energy->energy_j * study->wall_s;
     index_free(&domains);
     index_free(&hosts);

@@ -41,6 +41,7 @@ struct energy {
     double energy_j, power_w, delay_product_js;
     double coverage;         /* the share of the run that the summed meters saw */
     const char *unavailable; /* why there is no total, and the remedy; null if there is one */
+    const char *unread;      /* why a meter that the total may lack was not read, or null */
     ARRAY(struct host_meter) meters;
     ARRAY(struct energy_domain) domains;
     struct index meter_keys; /* the analysis's own */

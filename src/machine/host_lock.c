@@ -1,7 +1,8 @@
 #include "machine/host_lock.h"
 
+#include "machine/observer_link.h"
+
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -31,16 +32,8 @@ int host_lock_call(const char *purpose, uint64_t key)
     struct sockaddr_un address;
     int own = open_for(purpose, key, &address);
     if (own < 0 ||
-        (connect(own, (struct sockaddr *)&address, sizeof address) == 0 && host_lock_peer(own)))
+        (connect(own, (struct sockaddr *)&address, sizeof address) == 0 && observer_peer(own)))
         return own;
     close(own);
     return -1;
-}
-
-int host_lock_peer(int connection)
-{
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    bool known = getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
-    return known && peer.uid == geteuid() ? peer.pid : 0;
 }

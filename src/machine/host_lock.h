@@ -11,6 +11,3 @@ int host_lock_take(const char *purpose, uint64_t key);
 
 /* A connection to the holder, or -1 if there is none of this user's. */
 int host_lock_call(const char *purpose, uint64_t key);
-
-/* The process at the other end of a connection, or 0 if it is another user's. */
-int host_lock_peer(int connection);

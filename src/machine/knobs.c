@@ -76,12 +76,12 @@ void dials_find(struct dials *dials)
                   UNCORE);
     char name[32];
     for (unsigned zone = 0;
-         sysfs_text(sysfs_path("/sys/class/powercap/intel-rapl:%u/name", zone), name, sizeof name);
+         sysfs_text(sysfs_path("/sys/class/powercap/intel-rapl:%x/name", zone), name, sizeof name);
          zone++) {
         if (strncmp(name, "package-", strlen("package-")) != 0)
             continue;
         unsigned socket = (unsigned)(strtoul(name + strlen("package-"), NULL, 10) % MOST_SOCKETS);
-        add_dial(dials, (struct dial){sysfs_path("/sys/class/powercap/intel-rapl:%u/"
+        add_dial(dials, (struct dial){sysfs_path("/sys/class/powercap/intel-rapl:%x/"
                                                  "constraint_0_power_limit_uw",
                                                  zone),
                                       KNOB_POWER, socket});

@@ -8,9 +8,11 @@
 #include "base/array.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_SUBZONES = 4,
@@ -52,9 +54,20 @@ static const struct sensor {
     {"*", "*", DOMAIN_WITHIN, 100},
 };
 
-static bool is_readable(struct meters *meters, struct sysfs_path path, const char *refusal)
+static bool opens(struct sysfs_path path)
 {
-    if (sysfs_number(path, &(uint64_t){0}))
+    int file = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file >= 0)
+        close(file);
+    return file >= 0;
+}
+
+/* A sensor of power is only opened, since a reading may wait for a bus, a BMC or a sleeping GPU. */
+static bool is_readable(struct meters *meters, const struct meter *meter, const char *refusal)
+{
+    if (meter->method == METHOD_COUNTER
+            ? sysfs_number(meter->path, &(uint64_t){0})
+            : opens(meter->path) && (meter->method != METHOD_RAIL || opens(meter->current)))
         return true;
     if ((errno == EACCES || errno == EPERM) && !meters->refusal)
         meters->refusal = refusal;
@@ -71,7 +84,7 @@ static void add_zone(struct meters *meters, const struct sysfs_path *zone, const
                           1e-6,
                           .path = sysfs_below(zone, "energy_uj")};
     sysfs_number(sysfs_below(zone, "max_energy_range_uj"), &meter.range);
-    if (is_readable(meters, meter.path, "energy_uj under /sys/class/powercap" ASK_ROOT))
+    if (is_readable(meters, &meter, "energy_uj under /sys/class/powercap" ASK_ROOT))
         meters_add(meters, meter, "%s", name);
 }
 
@@ -80,7 +93,7 @@ static void find_rapl(struct meters *meters)
 {
     for (unsigned number = 0; number < MOST_METERS; number++) {
         char outer[LABEL_SIZE], inner[LABEL_SIZE], name[2 * LABEL_SIZE];
-        struct sysfs_path zone = sysfs_path("/sys/class/powercap/intel-rapl:%u", number);
+        struct sysfs_path zone = sysfs_path("/sys/class/powercap/intel-rapl:%x", number);
         if (!sysfs_text(sysfs_below(&zone, "name"), outer, sizeof outer))
             return;
         add_zone(meters, &zone, outer,
@@ -88,9 +101,9 @@ static void find_rapl(struct meters *meters)
                  : !strcmp(outer, "dram") ? DOMAIN_BESIDE
                                           : DOMAIN_PROCESSOR);
         for (unsigned part = 0; part < MOST_SUBZONES; part++) {
-            zone = sysfs_path("/sys/class/powercap/intel-rapl:%u:%u", number, part);
+            zone = sysfs_path("/sys/class/powercap/intel-rapl:%x:%x", number, part);
             if (!sysfs_text(sysfs_below(&zone, "name"), inner, sizeof inner))
-                zone = sysfs_path("/sys/class/powercap/intel-rapl:%u/intel-rapl:%u:%u", number,
+                zone = sysfs_path("/sys/class/powercap/intel-rapl:%x/intel-rapl:%x:%x", number,
                                   number, part);
             if (!sysfs_text(sysfs_below(&zone, "name"), inner, sizeof inner))
                 break;
@@ -111,7 +124,7 @@ static void add_cray(struct meters *meters, const char *part)
         .resolution = SECOND / (hertz ? hertz : 10),
         1,
         .path = sysfs_path("/sys/cray/pm_counters/%s%senergy", part, *part ? "_" : "")};
-    if (is_readable(meters, meter.path, "/sys/cray/pm_counters/energy" ASK_ROOT))
+    if (is_readable(meters, &meter, "/sys/cray/pm_counters/energy" ASK_ROOT))
         meters_add(meters, meter, "%s", *part ? part : "node");
 }
 
@@ -142,7 +155,7 @@ struct device {
     struct sysfs_path folder;
     char driver[LABEL_SIZE];
     unsigned number;
-    bool repeats_rapl;
+    bool repeats_rapl, is_within_node;
 };
 
 static struct sysfs_path attribute(const struct device *device, const char *prefix, unsigned sensor,
@@ -175,7 +188,7 @@ static bool add_sensor(struct meters *meters, const struct device *device,
         sensor++;
     if (sensor->domain < 0 || (sensor->domain == DOMAIN_PROCESSOR && device->repeats_rapl))
         return true;
-    meter.domain = (enum meter_domain)sensor->domain;
+    meter.domain = device->is_within_node ? DOMAIN_WITHIN : (enum meter_domain)sensor->domain;
     meter.resolution = sensor->resolution_ms * MILLISECOND;
 
     /* Only a GPU that is on the processor's die has a north bridge, and it counts the cores in. */
@@ -183,7 +196,7 @@ static bool add_sensor(struct meters *meters, const struct device *device,
     if (sysfs_text(attribute(device, "in", 1, "label"), bridge, sizeof bridge) &&
         !strcmp(bridge, "vddnb"))
         meter.domain = DOMAIN_WITHIN;
-    if (!is_readable(meters, meter.path, "the meter under /sys/class/hwmon" ASK_ROOT))
+    if (!is_readable(meters, &meter, "the meter under /sys/class/hwmon" ASK_ROOT))
         return true;
     if (is_labelled && strcmp(sensor->label, "*") != 0)
         meters_add(meters, meter, "%s", label);
@@ -204,7 +217,8 @@ static void add_device(struct meters *meters, const struct device *device)
 
 static void find_hwmon(struct meters *meters)
 {
-    struct device device = {.repeats_rapl = meters_have(meters, DOMAIN_PROCESSOR)};
+    struct device device = {.repeats_rapl = meters_have(meters, DOMAIN_PROCESSOR),
+                            .is_within_node = meters_have(meters, DOMAIN_NODE)};
     for (unsigned gap = 0; gap < LONGEST_GAP; device.number++) {
         device.folder = sysfs_path("/sys/class/hwmon/hwmon%u", device.number);
         gap = sysfs_exists(device.folder) ? 0 : gap + 1;

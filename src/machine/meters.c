@@ -16,6 +16,15 @@ enum {
 
 static const struct nvml *nvml;
 
+static bool is_taken(const struct meters *meters, const char *name)
+{
+    for (size_t i = 0; i < meters->count; i++)
+        if (!strcmp(meters->items[i].name, name))
+            return true;
+    return false;
+}
+
+/* A host's meters are known by their names, and a driver may give each socket's the same. */
 struct meter *meters_add(struct meters *meters, struct meter meter, const char *name, ...)
 {
     if (meters->count == MOST_METERS)
@@ -24,6 +33,9 @@ struct meter *meters_add(struct meters *meters, struct meter meter, const char *
     va_start(arguments, name);
     vsnprintf(meter.name, sizeof meter.name, name, arguments);
     va_end(arguments);
+    size_t length = lesser(strlen(meter.name), sizeof meter.name - sizeof " #99");
+    for (unsigned number = 2; is_taken(meters, meter.name); number++)
+        snprintf(meter.name + length, sizeof meter.name - length, " #%u", number);
     meters->items[meters->count] = meter;
     return &meters->items[meters->count++];
 }
@@ -131,7 +143,8 @@ void meters_add_devices(struct meters *meters, bool with_gpus)
         add_perf(meters);
     if (meters->has_gpus && with_gpus)
         add_gpus(meters);
-    meters->has_perf = meters->has_gpus = false;
+    meters->has_perf = false;
+    meters->has_gpus &= !with_gpus;
     choose_summed(meters);
 }
 
@@ -162,15 +175,38 @@ static bool read_raw(const struct meter *meter, uint64_t *reading)
     }
 }
 
+static bool gives_power(const struct meter *meter)
+{
+    return meter->method == METHOD_POWER || meter->method == METHOD_RAIL ||
+           meter->method == METHOD_NVML_POWER;
+}
+
 /* In the unit of the readings. A counter that falls without a range was reset, and counts anew. */
 static double used_since(const struct meter *meter, uint64_t reading, nanoseconds now)
 {
-    if (meter->method == METHOD_POWER || meter->method == METHOD_RAIL ||
-        meter->method == METHOD_NVML_POWER)
+    if (gives_power(meter))
         return (double)(reading + meter->reading) / 2 * (double)(now - meter->read_at) * 1e-9;
     if (reading >= meter->reading)
         return (double)(reading - meter->reading);
     return meter->range ? (double)(advance(meter->reading, meter->range) + reading) : 0;
+}
+
+/*
+ * A sensor of power may be slow to answer, so a program's start never waits for one: its first
+ * reading counts from the call before. One outside the total is asked only when it can have news.
+ */
+static bool read_power(struct meter *meter, uint64_t *reading)
+{
+    nanoseconds now = clock_now();
+    *reading = meter->reading;
+    if (!meter->read_at ||
+        (!meter->summed && meter->asked_at && now - meter->asked_at < meter->resolution))
+        return true;
+    if (!read_raw(meter, reading))
+        return false;
+    meter->reading = meter->asked_at ? meter->reading : *reading;
+    meter->asked_at = now;
+    return true;
 }
 
 double meters_read(struct meters *meters, bool only_summed)
@@ -178,7 +214,8 @@ double meters_read(struct meters *meters, bool only_summed)
     double joules = 0;
     for (struct meter *meter = meters->items; meter < meters->items + meters->count; meter++) {
         uint64_t reading;
-        if ((meter->summed || !only_summed) && read_raw(meter, &reading)) {
+        if ((meter->summed || !only_summed) &&
+            (gives_power(meter) ? read_power(meter, &reading) : read_raw(meter, &reading))) {
             nanoseconds now = clock_now() / MICROSECOND * MICROSECOND;
             if (meter->read_at)
                 meter->joules += meter->scale * used_since(meter, reading, now);

@@ -48,8 +48,9 @@ struct meter {
     void *device;
 
     uint64_t reading;
-    nanoseconds read_at; /* 0 before the first */
-    double joules;       /* since the first */
+    nanoseconds read_at;  /* 0 before the first */
+    double joules;        /* since the first */
+    nanoseconds asked_at; /* when a sensor of power last answered, or 0 */
     nanoseconds taken_at;
     double taken_joules;
 };

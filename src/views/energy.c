@@ -76,6 +76,9 @@ void energy_print(const struct sheet *sheet, bool in_full)
                                 words_power(words, energy->power_w), summed_names(words, energy),
                                 with_prefix(words, energy->delay_product_js, "J s"), gap));
     }
+    if (energy->unread)
+        sheet_wrap(sheet, "            ",
+                   words_format(words, "A meter was not read: %s", energy->unread));
     if (in_full)
         print_domains(sheet);
 }
@@ -122,7 +125,7 @@ json_t *energy_json(const struct study *study)
     return OBJECT(
         {"energy_j", real(energy->energy_j)}, {"power_w", real(energy->power_w)},
         {"delay_product_js", real(energy->delay_product_js)}, {"coverage", real(energy->coverage)},
-        {"unavailable", text(energy->unavailable)},
+        {"unavailable", text(energy->unavailable)}, {"unread", text(energy->unread)},
         {"domains",
          MAP(domain, &energy->domains,
              OBJECT({"name", text(domain->name)}, {"source", text(domain->source)},

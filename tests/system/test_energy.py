@@ -10,6 +10,7 @@ import pytest
 from pytest import approx
 
 from harness import LIBRARY, RUBATO, report, require, rubato, run
+from hosts import across_hosts
 from powered import HWMON, INCLUDE, RANGE_UJ, RAPL, Machine
 
 
@@ -70,10 +71,73 @@ def test_cray_takes_the_node_and_not_its_parts_too(record):
     folder = "sys/cray/pm_counters"
     used = {"energy": 900, "cpu_energy": 300, "memory_energy": 100, "accel0_energy": 400}
     machine = Machine().write(folder, raw_scan_hz=10, **dict.fromkeys(used, "5000 J 16000000 us"))
+    grace = {"name": "power_meter", "power1_oem_info": "Module Power Socket 0"}
+    machine.write(f"{HWMON}0/device", power1_average=600_000_000, **grace)
     step = {f"{folder}/{name}": f"{5000 + joules} J 16100000 us" for name, joules in used.items()}
     energy = record(machine.script(step), env=machine.env).report["energy"]
     assert energy["energy_j"] == approx(900, rel=0.01)
     assert domains(energy)["accel0"] == (approx(400, rel=0.01), False)
+
+
+def test_ampere_sums_both_sockets_though_their_labels_are_the_same(record):
+    machine = Machine()
+    for socket, (cores_w, io_w) in enumerate([(90, 20), (60, 15)]):
+        labels = {"name": "apm_xgene", "power1_label": "CPU power", "power2_label": "IO power"}
+        powers = {"power1_input": cores_w * 10**6, "power2_input": io_w * 10**6}
+        machine.write(f"{HWMON}{socket}", **labels, **powers)
+    energy = record(["sleep", "0.1"], env=machine.env).report["energy"]
+    assert energy["power_w"] == approx(185, rel=0.01)
+
+
+def test_zones_are_numbered_in_hexadecimal(record):
+    machine = Machine()
+    for number in range(12):
+        machine.zone(f"{number:x}", f"package-{number // 2}-die-{number % 2}")
+    step = {f"{RAPL}:b/energy_uj": 7 * 10**6}
+    assert record(machine.script(step), env=machine.env).report["energy"]["energy_j"] == approx(
+        7, rel=0.01
+    )
+
+
+def test_perf_gives_rapl_where_powercap_does_not(record):
+    """The kernel's clock plays each counter, on a CPU for each socket: a second is a joule."""
+    pmu, cpus = "sys/bus/event_source/devices/power", sorted(os.sched_getaffinity(0))[:2]
+    machine = Machine().write(pmu, type=1, cpumask=",".join(map(str, cpus)))
+    machine.write(f"{pmu}/format", event="config:0-7")
+    machine.write(f"{pmu}/events", **dict.fromkeys(["energy-pkg", "energy-ram"], "event=0x00"))
+    energy = record(["sleep", "0.3"], env=machine.env).report["energy"]
+    if "perf_event_paranoid" in (energy["unavailable"] or ""):
+        pytest.skip("this user may not count a whole CPU")
+    assert {each["name"] for each in energy["domains"]} == {"packages", "dram"}
+    assert energy["power_w"] == approx(2 * len(cpus), rel=0.3)
+
+
+def test_the_program_starts_without_waiting_for_a_sensor(record):
+    """Nothing answers the sensor's first reading until the program runs."""
+    machine = Machine().write(f"{HWMON}0/device", name="power_meter")
+    os.mkfifo(sensor := machine.root / f"{HWMON}0/device/power1_average")
+    answer = f"exec 3<> {sensor}; echo 300000000 > new; mv new {sensor}; sleep 0.1"
+    energy = record(["sh", "-c", answer], env=machine.env).report["energy"]
+    assert energy["power_w"] == approx(300, rel=0.01)
+
+
+@pytest.mark.parametrize("missing", [False, True])
+def test_hosts_add_up_unless_one_has_no_meter(mpich, build, missing):
+    """These hosts share a kernel, so each spells the output its own way to get its own lock."""
+    machine = Machine().write(f"{HWMON}0", name="power_meter", power1_average=300_000_000)
+    for host in "node2", "node3":
+        Path(host).mkdir()
+    settings = f"LD_PRELOAD={LIBRARY} RUBATO_OUTPUT={Path.cwd()}/$(hostname)/../a"
+    rank = ["sh", "-c", f"{settings} exec {build('launched.c', mpi=mpich)}"]
+    hidden = {"MISSING": machine.root / "sys"} if missing else {}
+    run(across_hosts(mpich, *rank), env=machine.env | hidden)
+    result = report("a")
+    energy = result["energy"]
+    if missing:
+        assert energy["energy_j"] is None and "only 1 of 2 hosts" in energy["unavailable"]
+    else:
+        assert energy["power_w"] == approx(600, rel=0.01) and energy["domains"][0]["hosts"] == 2
+        assert 0 < energy["energy_j"] <= 600 * result["run"]["wall_s"] * 1.001
 
 
 def test_an_acpi_meter_holds_the_gpu_and_nvml_is_read(record, build):
@@ -82,7 +146,8 @@ def test_an_acpi_meter_holds_the_gpu_and_nvml_is_read(record, build):
     machine = Machine().write("sys/module/nvidia").write(f"{HWMON}0")
     machine.write(f"{HWMON}0/device", name="power_meter", power1_average=400_000_000)
     env = machine.env | {"LD_LIBRARY_PATH": Path.cwd()}
-    energy = record(["sleep", "0.2"], env=env).report["energy"]
+    awaits_nvml = f"until grep -qF {library} /proc/$PPID/maps; do sleep 0.02; done; sleep 0.2"
+    energy = record(["sh", "-c", awaits_nvml], env=env).report["energy"]
     powers = {each["name"]: each["power_w"] for each in energy["domains"]}
     assert energy["power_w"] == approx(400, rel=0.01)
     assert powers["gpu-1"] == approx(70, rel=0.01) and powers["gpu-0"] == approx(250, rel=0.3)
@@ -102,6 +167,10 @@ def test_without_permission_the_report_says_what_to_ask_for():
     run([*humble, RUBATO, "run", "-o", "a", "--", "sleep", "0"], env=machine.env)
     energy = report("a")["energy"]
     assert energy["energy_j"] is None and "make it readable" in energy["unavailable"]
+    machine.write(f"{HWMON}0", name="amdgpu", power1_average=300_000_000)
+    run([*humble, RUBATO, "run", "-o", "b", "--", "sleep", "0"], env=machine.env)
+    assert "make it readable" in report("b")["energy"]["unread"]
+    assert "A meter was not read" in rubato("report", "b").stdout
 
 
 def test_ranks_that_are_only_preloaded_count_their_host_once(openmpi, build):

@@ -28,6 +28,7 @@ static struct {
     struct utsname system;
     struct block block;
     struct tables tables;
+    size_t described; /* meters that have their row */
     unsigned stretches;
 } own;
 
@@ -67,18 +68,23 @@ void energy_settle(void)
     free(absolute);
 }
 
+static void add_devices(bool with_gpus)
+{
+    meters_add_devices(&meters, with_gpus);
+    for (; own.described < meters.count; own.described++)
+        *ARRAY_ADD(&own.tables.meter) =
+            (struct meter_row)METER_ROW(&meters, own.described, own.system.nodename);
+}
+
 static void start_reading(void)
 {
     if (host_lock_take(METER_LOCK, own.output->run) < 0) /* held until we exit */
         return;
     own.is_reading = true;
-    meters_add_devices(&meters, true);
     uname(&own.system);
     own.block = (struct block){.kind = BLOCK_SYMBOLS, .writer = own.output->block.writer};
     *ARRAY_ADD(&own.tables.clock) = (struct clock_row){clock_now(), clock_read(CLOCK_REALTIME)};
-    for (size_t i = 0; i < meters.count; i++)
-        *ARRAY_ADD(&own.tables.meter) =
-            (struct meter_row)METER_ROW(&meters, i, own.system.nodename);
+    add_devices(false);
     if (meters.refusal)
         *ARRAY_ADD(&own.tables.meter) =
             (struct meter_row){.host = own.system.nodename, .refusal = meters.refusal};
@@ -86,8 +92,11 @@ static void start_reading(void)
 
 static void read_meters(bool is_last)
 {
+    /* NVML can take a second to open, which neither the start nor a short run should wait for. */
     if (!own.is_reading)
         start_reading();
+    else if (meters.has_gpus && !is_last)
+        add_devices(true);
     if (!own.is_reading)
         return;
     meters_read(&meters, false);

@@ -116,6 +116,7 @@ export function energySection({ energy, findings, functions, regions }) {
   ]);
   return [
     energy.unavailable ? note(`Unavailable: ${energy.unavailable}.`) : totals,
+    energy.unread !== null && note(`A meter was not read: ${energy.unread}.`),
     energy.domains.length > 0 && sortableTable("meters", energy.domains, DOMAIN_COLUMNS, 0),
     zones.length > 0 && sortableTable("zone-energy", zones, zoneColumns, 0),
   ];

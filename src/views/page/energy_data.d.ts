@@ -11,6 +11,7 @@ interface Energy {
   delay_product_js: Figure;
   coverage: Figure;
   unavailable: string | null;
+  unread: string | null;
   domains: EnergyDomain[];
 }
 
