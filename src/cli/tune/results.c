@@ -9,8 +9,7 @@
 static const char *const VARIANT_NAMES[VARIANTS] = {"default", "single", "regions",
                                                     "regions_alone"};
 static const char *const VARIANT_WORDS[VARIANTS] = {"the default", "the best single setting",
-                                                    "settings by region",
-                                                    "settings by region, else default"};
+                                                    "settings by region", "settings by region"};
 static const char *const OBJECTIVE_WORDS[OBJECTIVES] = {"time", "energy", "energy-delay product"};
 
 static const char *level_words(struct words *words, const struct space *space, enum knob knob,
@@ -147,7 +146,9 @@ static json_t *variants_of(struct words *words, const struct campaign *campaign,
                 EXTEND(
                     figures_of(&campaign->goal, &outcome->estimates[outcome->same_as[kind]],
                                outcome->estimates),
-                    {"name", text(VARIANT_NAMES[kind])}, {"label", text(VARIANT_WORDS[kind])},
+                    {"name", text(VARIANT_NAMES[kind])},
+                    {"label", text(words_format(words, "%s%s", VARIANT_WORDS[kind],
+                                                kind >= VARIANT_REGIONS ? "; outside them" : ""))},
                     {"setting", setting_of(words, &campaign->space, outcome->variants[kind].whole)},
                     {"chosen", json_boolean(kind == outcome->chosen)}));
     return variants;
