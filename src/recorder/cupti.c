@@ -10,9 +10,15 @@
 struct cupti cupti;
 
 static const int DRIVER_OF_CUDA_13 = 13000;
+static const uint32_t TELLS_VISIBILITY = 16; /* CUDA 11.5 */
 
-static const char *const FILES[] = {"libcupti.so.13", "libcupti.so.12", "libcupti.so.11.8",
-                                    "libcupti.so"};
+static uint32_t own_version;
+
+/* Each release of CUDA 11 has a name of its own, and wheels lack the plain one. */
+static const char *const FILES[] = {"libcupti.so.13",   "libcupti.so.12",   "libcupti.so.11.8",
+                                    "libcupti.so.11.7", "libcupti.so.11.6", "libcupti.so.11.5",
+                                    "libcupti.so.11.4", "libcupti.so.11.3", "libcupti.so.11.2",
+                                    "libcupti.so.11.1", "libcupti.so.11.0", "libcupti.so"};
 
 /* From the runtime's folder: in conda, in the toolkit by either of its paths, and in wheels. */
 static const char *const NEAR_RUNTIME[] = {"", "../extras/CUPTI/lib64/",
@@ -69,11 +75,11 @@ bool cupti_open(const char *runtime, struct error *error)
     const char *named = variable_text(CUPTI_VARIABLE);
     void *library = named ? dlopen(named, RTLD_LAZY | RTLD_LOCAL) : search(runtime);
     bool is_too_new = library && is_too_new_for_driver(library);
-    bool is_whole = library && FIND(GetVersion) && FIND(GetResultString) && FIND(GetTimestamp) &&
-                    FIND(Subscribe) && FIND(Unsubscribe) && FIND(GetCallbackName) &&
-                    FIND(EnableCallback) && FIND(ActivityRegisterCallbacks) &&
-                    FIND(ActivityEnable) && FIND(ActivityGetNextRecord) &&
-                    FIND(ActivityGetNumDroppedRecords) && FIND(ActivityFlushAll);
+    bool is_whole =
+        library && FIND(GetVersion) && FIND(GetResultString) && FIND(GetTimestamp) &&
+        FIND(Subscribe) && FIND(Unsubscribe) && FIND(GetCallbackName) && FIND(EnableCallback) &&
+        FIND(ActivityRegisterCallbacks) && FIND(ActivitySetAttribute) && FIND(ActivityEnable) &&
+        FIND(ActivityGetNextRecord) && FIND(ActivityGetNumDroppedRecords) && FIND(ActivityFlushAll);
     const char *complaint = dlerror(); /* which the program must not find there either */
     if (!library && !named)
         return error_set(error, "libcupti.so was not found; load the CUDA module, set CUDA_HOME, "
@@ -83,14 +89,13 @@ bool cupti_open(const char *runtime, struct error *error)
     if (is_too_new)
         return error_set(error, "CUPTI is of CUDA 13 and the driver is older; give the path of an "
                                 "older libcupti.so in " CUPTI_VARIABLE);
-    uint32_t version = 0;
-    if (!cupti_check(cupti.GetVersion(&version), "tell its version", error))
+    if (!cupti_check(cupti.GetVersion(&own_version), "tell its version", error))
         return false;
-    return (version >= PROFILER_OLDEST && version <= PROFILER_NEWEST) ||
+    return (own_version >= PROFILER_OLDEST && own_version <= PROFILER_NEWEST) ||
            error_set(error,
                      "CUPTI's version is %u, and Rubato knows the records of CUDA 11 to 13; give "
                      "the path of another in " CUPTI_VARIABLE,
-                     version);
+                     own_version);
 }
 
 bool cupti_check(int result, const char *what, struct error *error)
@@ -163,6 +168,11 @@ bool cupti_decode(const void *record, struct gpu_execution *execution)
     if (!execution->start_ns || execution->end_ns < execution->start_ns)
         execution->start_ns = execution->end_ns = 0;
     return true;
+}
+
+bool cupti_device_is_hidden(const struct device_record *device)
+{
+    return own_version >= TELLS_VISIBILITY && !device->is_visible;
 }
 
 void cupti_device_uuid(const struct device_record *device, char text[GPU_UUID_SIZE])

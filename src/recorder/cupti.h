@@ -18,6 +18,7 @@ enum {
 enum {
     PROFILER_NO_MORE_RECORDS = 12,
     PROFILER_FORCED_FLUSH = 1,
+    PROFILER_BUFFERS_BY_THREAD = 9,
     PROFILER_DRIVER_CALLS = 1,
     PROFILER_RUNTIME_CALLS = 2,
     PROFILER_MOST_CALLS = 2048, /* of either kind; CUDA 13.2 has 846 and 559 */
@@ -58,6 +59,7 @@ struct device_record {
     uint32_t id, capability;
     uint8_t uuid[16];
     const char *name;
+    uint8_t is_visible; /* not in the oldest records */
 };
 
 struct call_notice {
@@ -80,6 +82,7 @@ extern struct cupti {
     int (*Unsubscribe)(void *subscriber);
     int (*GetCallbackName)(uint32_t domain, uint32_t call, const char **name);
     int (*EnableCallback)(uint32_t on, void *subscriber, uint32_t domain, uint32_t call);
+    int (*ActivitySetAttribute)(uint32_t attribute, size_t *size, void *value);
     int (*ActivityRegisterCallbacks)(buffer_giver *give, buffer_taker *take);
     int (*ActivityEnable)(uint32_t kind);
     int (*ActivityGetNextRecord)(uint8_t *buffer, size_t used, void **record);
@@ -109,6 +112,9 @@ bool cupti_decode(const void *record, struct gpu_execution *execution);
 enum {
     GPU_UUID_SIZE = 41
 };
+
+/* CUPTI also describes the devices that CUDA_VISIBLE_DEVICES hides. */
+bool cupti_device_is_hidden(const struct device_record *device);
 
 /* As NVML and nvidia-smi write it. */
 void cupti_device_uuid(const struct device_record *device, char text[GPU_UUID_SIZE]);

@@ -19,7 +19,7 @@ enum {
     STRETCHES_A_RUN = 2048,
     NOTABLE_PART = 50,  /* of a stretch: a work that gets a row for it */
     LONGEST_WAIT = 16,  /* stretches, for a work that is not notable */
-    LAUNCHES = 1 << 18, /* CUDA calls that may pass between a launch and its record */
+    LAUNCHES = 1 << 18, /* CUDA calls after which one launch may replace another */
     MOST_SHAPES = 6144, /* works; after these a kernel's name alone tells them apart, */
     MOST_WORKS = 8192,  /* and after these, nothing */
     LONGEST_NAME = 2048,

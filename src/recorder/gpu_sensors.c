@@ -31,7 +31,8 @@ static bool has_tried;
 
 void gpu_sensors_add(const struct device_record *record)
 {
-    if (record->id >= MOST_DEVICES || PEEK(devices[record->id].name))
+    if (cupti_device_is_hidden(record) || record->id >= MOST_DEVICES ||
+        PEEK(devices[record->id].name))
         return;
     cupti_device_uuid(record, devices[record->id].uuid);
     PUBLISH(devices[record->id].name, arena_copy_text(record->name ? record->name : ""));

@@ -1,6 +1,7 @@
 """`run --gpu` on a real GPU, which nothing else may be using. No setting of it is changed."""
 
 import json
+import os
 import statistics
 import subprocess
 import time
@@ -12,6 +13,9 @@ from harness import RUBATO, TIMEOUT_S, line_of, report, run, started
 TURN = line_of("gpu/kernels.cu", "turn")
 BYTES = 64 * 256 * 4
 
+# A driver older than the toolkit runs its machine code, but does not compile its PTX.
+FLAGS = "-O2", "-arch=native"
+
 
 @pytest.fixture(autouse=True)
 def needs_gpu(has_gpu):
@@ -21,24 +25,35 @@ def needs_gpu(has_gpu):
 
 @pytest.fixture
 def program(nvcc):
-    return nvcc("-O2", "-cudart=static")
+    return nvcc(*FLAGS, "-cudart=static")
 
 
 def turns(recording):
-    [work] = [w for w in recording.report["gpu"]["works"] if w["site"]["line"] == TURN]
+    gpu = recording.report["gpu"]
+    assert gpu["unavailable"] is None
+    [work] = [w for w in gpu["works"] if w["site"] and w["site"]["line"] == TURN]
     return work
 
 
 @pytest.mark.parametrize("runtime", ["static", "shared"])
 def test_kernels_and_copies_are_counted_exactly_at_their_lines(nvcc, record, runtime):
-    recording = record([nvcc("-O2", f"-cudart={runtime}"), 20000, 20])
-    assert recording.report["gpu"]["unavailable"] is None
+    recording = record([nvcc(*FLAGS, f"-cudart={runtime}"), 20000, 20])
     work = turns(recording)
     assert (work["name"], work["shape"], work["count"]) == ("turn", "<<<64, 256>>>", 20000)
     works = recording.report["gpu"]["works"]
     copies = {w["name"]: (w["count"], w["bytes"]) for w in works if w["kind"] == "copy"}
     assert copies == {"copy to device": (1, BYTES), "copy to host": (1, BYTES)}
     assert recording.report["gpu"]["devices"][0]["kernels"] == 20030
+
+
+def test_a_device_keeps_its_identity_when_the_others_are_hidden(program, record):
+    if "CUDA_VISIBLE_DEVICES" in os.environ:
+        pytest.skip("CUDA_VISIBLE_DEVICES is set, so the last GPU may be another's")
+    listing = run(["nvidia-smi", "--query-gpu=index,uuid", "--format=csv,noheader"]).stdout
+    index, uuid = listing.splitlines()[-1].split(", ")
+    recording = record([program, 500, 1000], env={"CUDA_VISIBLE_DEVICES": uuid})
+    [gpu] = recording.report["gpu"]["devices"]
+    assert (gpu["device"], gpu["index"], gpu["uuid"]) == (0, int(index), uuid)
 
 
 def test_times_are_within_two_percent_of_cuda_events(program, record):
@@ -50,6 +65,7 @@ def test_times_are_within_two_percent_of_cuda_events(program, record):
 def test_a_quiet_run_has_no_finding_and_no_change(program, record):
     found = record([program, 8000, 1000]).report
     assert (found["findings"], found["changes"]) == ([], [])
+    assert found["gpu"]["devices"][0]["kernels"] == 8030
     assert found["gpu"]["devices"][0]["sensors_missing"] is None
 
 

@@ -21,7 +21,7 @@ def cuda(build, tmp_path_factory):
     (folder / "libcudart.so").write_bytes(library.read_bytes())
     for name in "libcupti.so.12", "libnvidia-ml.so.1":
         (folder / name).symlink_to("libcudart.so")
-    return build(SOURCE, f"-L{folder}", "-lcudart"), {"LD_LIBRARY_PATH": folder}
+    return build(SOURCE, f"-L{folder}", "-lcudart", "-pthread"), {"LD_LIBRARY_PATH": folder}
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +44,11 @@ def everything(on_gpu):
 @pytest.fixture(scope="module")
 def traced(on_gpu):
     return on_gpu("everything", "--trace")
+
+
+@pytest.fixture(scope="module")
+def turns(on_gpu):
+    return on_gpu("turns")
 
 
 def query(recording, statement):
@@ -89,7 +94,18 @@ def test_the_last_records_are_fetched_at_exit_and_a_forked_child_repeats_none(ev
 
 def test_calls_of_the_runtime_are_sites_and_the_drivers_within_them_are_not(everything):
     calls = {name: count for name, (count, _) in everything.calls.items() if name.startswith("cu")}
+    calls.pop("cudaDeviceReset", None)  # the forked child's
     assert calls == {"cudaLaunchKernel": 3011, "cudaGraphLaunch": 10, "cudaMemcpy": 10}
+
+
+def test_a_gpu_that_two_threads_feed_is_busy_with_the_kernels_of_both(turns):
+    [gpu] = turns.report["gpu"]["devices"]
+    assert gpu["busy_s"] == pytest.approx(3, abs=0.01)
+
+
+def test_a_launch_keeps_its_line_through_a_long_loop_of_queries(turns):
+    lines = {work["name"]: work["site"]["line"] for work in turns.report["gpu"]["works"]}
+    assert lines == {name: line_of(SOURCE, name) for name in ("before", "between", "after")}
 
 
 def test_an_nvtx_range_is_a_region(everything):

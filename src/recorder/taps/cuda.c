@@ -185,6 +185,17 @@ static int find_runtime(struct dl_phdr_info *object, size_t size, void *path)
     return found;
 }
 
+/*
+ * The ledger needs records roughly in order of time, and CUDA 13 would give each thread a buffer of
+ * its own. Releases that refuse the setting have only common buffers.
+ */
+static void ask_for_common_buffers(void)
+{
+    uint8_t by_thread = false;
+    size_t size = sizeof by_thread;
+    cupti.ActivitySetAttribute(PROFILER_BUFFERS_BY_THREAD, &size, &by_thread);
+}
+
 static bool start_cupti(struct error *error)
 {
     static const enum activity_kind KINDS[] = {ACTIVITY_DEVICE, ACTIVITY_KERNEL, ACTIVITY_COPY,
@@ -194,6 +205,7 @@ static bool start_cupti(struct error *error)
     if (!cupti_open(runtime, error) || !cuda_calls_listen(error))
         return false;
     cuda.pid = getpid();
+    ask_for_common_buffers();
     bool started = cupti_check(cupti.ActivityRegisterCallbacks(lend_buffer, take_buffer_back),
                                "take buffers", error);
     for (size_t i = 0; started && i < COUNT_OF(KINDS); i++)

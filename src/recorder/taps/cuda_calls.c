@@ -10,6 +10,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <unwind.h>
 
 /* Of the runtime and of the driver. The first that matches counts. */
@@ -27,7 +28,9 @@ static const struct {
 };
 
 static struct call calls[2][PROFILER_MOST_CALLS];
+static bool starts_work[2][PROFILER_MOST_CALLS];
 static void *subscriber;
+static pid_t subscribed_pid;
 
 /*
  * CUPTI's and CUDA's own frames would fill a route. A bridge is the route through them, and tells
@@ -131,7 +134,8 @@ static void enter(const struct call *call, uintptr_t frame)
     if ((call->kind == CALL_GPU_LAUNCH && !PEEK(has_launched)) ||
         strcmp(call->name, "cudaDeviceReset") == 0) {
         POST(has_launched, true);
-        cupti.ActivityFlushAll(0);
+        if (getpid() == subscribed_pid) /* a forked child may have CUPTI's locks, but no holder */
+            cupti.ActivityFlushAll(0);
     }
 }
 
@@ -159,24 +163,34 @@ static void listen_to(void *context, uint32_t domain, uint32_t number, const voi
     } else {
         if (!caller.inside)
             enter(call, TAP_FRAME);
-        gpu_ledger_launch(notice->correlation, caller.fragment);
+        /* A loop of queries would push out the very launch that it waits for. */
+        if (starts_work[domain - PROFILER_DRIVER_CALLS][number])
+            gpu_ledger_launch(notice->correlation, caller.fragment);
     }
     errno = error;
 }
 
-/* CUPTI's name goes on with a version and the kind of default stream: cudaMemcpy_ptds_v7000. */
-static bool choose(uint32_t domain, uint32_t number, struct call *call)
+/*
+ * CUPTI's name goes on with a version and the kind of default stream: cudaMemcpy_ptds_v7000. In
+ * CUDA 13 a launch by <<< >>> is __cudaLaunchKernel_v13000.
+ */
+static bool choose(uint32_t domain, uint32_t number)
 {
     const char *whole = NULL;
     char name[64];
     if (cupti.GetCallbackName(domain, number, &whole) != 0 || !whole)
         return false;
+    whole += strspn(whole, "_");
     snprintf(name, sizeof name, "%.*s", (int)strcspn(whole, "_"), whole);
     size_t row = 0;
     while (row < COUNT_OF(TAPPED) && fnmatch(TAPPED[row].pattern, name, 0) != 0)
         row++;
-    if (row < COUNT_OF(TAPPED) && TAPPED[row].kind != CALL_NONE)
-        *call = (struct call){arena_copy_text(name), TAPPED[row].kind};
+    if (row == COUNT_OF(TAPPED) || TAPPED[row].kind == CALL_NONE)
+        return false;
+    struct call *call = &calls[domain - PROFILER_DRIVER_CALLS][number];
+    *call = (struct call){arena_copy_text(name), TAPPED[row].kind};
+    starts_work[domain - PROFILER_DRIVER_CALLS][number] =
+        call->kind == CALL_GPU_LAUNCH || strstr(name, "Memcpy");
     return call->name;
 }
 
@@ -184,9 +198,10 @@ bool cuda_calls_listen(struct error *error)
 {
     if (!cupti_check(cupti.Subscribe(&subscriber, listen_to, NULL), "take a subscriber", error))
         return false;
+    subscribed_pid = getpid();
     for (uint32_t domain = PROFILER_DRIVER_CALLS; domain <= PROFILER_RUNTIME_CALLS; domain++)
         for (uint32_t number = 1; number < PROFILER_MOST_CALLS; number++)
-            if (choose(domain, number, &calls[domain - PROFILER_DRIVER_CALLS][number]))
+            if (choose(domain, number))
                 cupti.EnableCallback(true, subscriber, domain, number);
     return true;
 }

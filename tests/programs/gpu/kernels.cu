@@ -53,6 +53,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < 30; i++) {
         check(cudaEventRecord(start));
         turn<<<BLOCKS, THREADS>>>(values, rounds); // @warm
+        check(cudaGetLastError());
         check(cudaEventRecord(end));
         check(cudaEventSynchronize(end));
     }

@@ -24,18 +24,22 @@ enum {
     GRAPH,
     COPY,
     SYNCHRONISE,
+    QUERY,
+    RESET,
     CALLS
 };
 
 static const char *const NAMES[2][CALLS] = {
-    {NULL, "cuLaunchKernel_ptsz", "cuGraphLaunch", "cuMemcpyHtoD_v2", "cuCtxSynchronize"},
-    {NULL, "cudaLaunchKernel_v7000", "cudaGraphLaunch_v10000", "cudaMemcpy_v3020",
-     "cudaDeviceSynchronize_v3020"},
+    {NULL, "cuLaunchKernel_ptsz", "cuGraphLaunch", "cuMemcpyHtoD_v2", "cuCtxSynchronize",
+     "cuStreamQuery", "cuDevicePrimaryCtxReset"},
+    {NULL, "__cudaLaunchKernel_v13000", "cudaGraphLaunch_v10000", "cudaMemcpy_v3020",
+     "cudaDeviceSynchronize_v3020", "cudaStreamQuery_v3020", "cudaDeviceReset_v3020"},
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static call_listener *listener;
-static bool listens[2][CALLS];
+static bool listens[2][CALLS], buffers_by_thread = true; /* as in CUDA 13 */
+static pid_t started_in;
 static uint64_t enabled, idle_at;
 static buffer_giver *give;
 static buffer_taker *take;
@@ -46,6 +50,7 @@ static struct buffer {
     uint8_t *bytes;
     size_t size, used;
     uint64_t complete_at;
+    pid_t thread;
 } buffers[MOST_BUFFERS];
 
 static uint64_t now(void)
@@ -60,11 +65,15 @@ static void record(const void *fields, size_t size, uint64_t complete_at)
     if (!(enabled >> *(const uint32_t *)fields & 1))
         return;
     pthread_mutex_lock(&lock);
-    struct buffer *last = &buffers[(end - 1) % MOST_BUFFERS];
-    if (first == end || last->used + RECORD_BYTES > last->size) {
+    pid_t thread = buffers_by_thread ? gettid() : 0;
+    size_t own_end = end;
+    while (own_end > first && buffers[(own_end - 1) % MOST_BUFFERS].thread != thread)
+        own_end--;
+    struct buffer *last = &buffers[(own_end - 1) % MOST_BUFFERS];
+    if (first == own_end || last->used + RECORD_BYTES > last->size) {
         size_t most;
         last = &buffers[end++ % MOST_BUFFERS];
-        *last = (struct buffer){0};
+        *last = (struct buffer){.thread = thread};
         give(&last->bytes, &last->size, &most);
     }
     if (!last->bytes || (uintptr_t)last->bytes % 8)
@@ -77,6 +86,8 @@ static void record(const void *fields, size_t size, uint64_t complete_at)
 
 int cuptiActivityFlushAll(uint32_t flags)
 {
+    if (getpid() != started_in)
+        abort(); /* where the real one could hang */
     pthread_mutex_lock(&lock);
     for (; first < end; first++) {
         const struct buffer *buffer = &buffers[first % MOST_BUFFERS];
@@ -144,8 +155,17 @@ int cuptiEnableCallback(uint32_t on, void *subscriber, uint32_t domain, uint32_t
     return 0;
 }
 
+int cuptiActivitySetAttribute(uint32_t attribute, size_t *size, void *value)
+{
+    if (attribute != PROFILER_BUFFERS_BY_THREAD || *size != 1 || give)
+        return 1;
+    buffers_by_thread = *(const uint8_t *)value;
+    return 0;
+}
+
 int cuptiActivityRegisterCallbacks(buffer_giver *giver, buffer_taker *taker)
 {
+    started_in = getpid();
     give = giver;
     take = taker;
     return 0;
@@ -219,7 +239,9 @@ int cuInit(unsigned flags)
     int (*start)(void) = tool ? (int (*)(void))dlsym(tool, "InitializeInjection") : NULL;
     if (start)
         start();
-    struct device_record device = {ACTIVITY_DEVICE, .name = STAND_IN_NAME};
+    struct device_record hidden = {ACTIVITY_DEVICE, .name = "Hidden GPU"};
+    record(&hidden, sizeof hidden, 0);
+    struct device_record device = {ACTIVITY_DEVICE, .name = STAND_IN_NAME, .is_visible = true};
     for (size_t i = 0; i < sizeof device.uuid; i++)
         device.uuid[i] = (uint8_t)i;
     record(&device, sizeof device, 0);
@@ -262,6 +284,18 @@ int cudaDeviceSynchronize(void)
     begin(SYNCHRONISE);
     await_idle();
     return finish(SYNCHRONISE);
+}
+
+int cudaStreamQuery(void)
+{
+    begin(QUERY);
+    return finish(QUERY);
+}
+
+int cudaDeviceReset(void)
+{
+    begin(RESET);
+    return finish(RESET);
 }
 
 void stand_in_share(unsigned pid)

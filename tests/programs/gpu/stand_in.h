@@ -12,6 +12,8 @@ int cudaLaunchKernel(const char *name, unsigned blocks, unsigned threads, uint64
 int cudaGraphLaunch(const char *name, unsigned kernels, uint64_t time_ns);
 int cudaMemcpy(size_t bytes, uint8_t direction);
 int cudaDeviceSynchronize(void);
+int cudaStreamQuery(void);
+int cudaDeviceReset(void);
 
 /* From now on NVML reports that process on the device, or none for 0. */
 void stand_in_share(unsigned pid);

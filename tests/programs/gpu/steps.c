@@ -4,6 +4,7 @@
 #include "../../../src/recorder/taps/nvtx.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,9 +56,29 @@ static void do_everything(void)
         cudaMemcpy(4096, 1);                                               // @up
     }
     if (fork() == 0)
-        exit(0);
-    wait(NULL);
+        exit(cudaDeviceReset());
+    int status = 0;
+    if (wait(&status) < 0 || status != 0)
+        abort();
     cudaLaunchKernel("last", 1, 1, 1000); /* and no wait for it */
+}
+
+static void *launch_between(void *unused)
+{
+    cudaLaunchKernel("between", 1, 1, 1000000000); // @between
+    return unused;
+}
+
+/* Two threads feed the device in turn. It is still busy when the queries end. */
+static void take_turns(void)
+{
+    pthread_t other;
+    cudaLaunchKernel("before", 1, 1, 1000000000); // @before
+    pthread_create(&other, NULL, launch_between, NULL);
+    pthread_join(other, NULL);
+    cudaLaunchKernel("after", 1, 1, 1000000000); // @after
+    for (int i = 0; i < 300000; i++)
+        cudaStreamQuery();
 }
 
 /* For 0.9 s in the middle, kernels take three times as long. */
@@ -78,6 +99,8 @@ int main(int argc, char **argv)
         cuInit(0);
     if (strcmp(task, "everything") == 0)
         do_everything();
+    if (strcmp(task, "turns") == 0)
+        take_turns();
     const char *stranger = getenv("STRANGER");
     if (strcmp(task, "shared") == 0 && stranger)
         share_device((unsigned)strtoul(stranger, NULL, 10));
