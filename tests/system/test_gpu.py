@@ -181,8 +181,17 @@ def test_records_that_cupti_lost_are_counted_and_shown(on_gpu):
     assert (work["count"], work["time_s"]) == (3, None)
 
 
-def test_an_exit_that_skips_the_handlers_is_said_to_lose_records(on_gpu):
-    assert "may be missing" in warned(on_gpu("abrupt"), "gpu_records_lost")
+def test_a_process_that_a_script_starts_is_recorded_though_it_uses_no_cpu(cuda, record):
+    program, variables = cuda
+    recording = record(["sh", "-c", '"$0" losses; exit 0', program], "--gpu", env=variables)
+    assert [work["count"] for work in recording.report["gpu"]["works"]] == [3]
+
+
+def test_an_exit_that_skips_the_handlers_loses_only_the_last_records_and_says_so(on_gpu):
+    recording = on_gpu("abrupt", "--trace")
+    assert "may be missing" in warned(recording, "gpu_records_lost")
+    [work] = recording.report["gpu"]["works"]
+    assert 0 < work["count"] <= 50
 
 
 @pytest.mark.parametrize(

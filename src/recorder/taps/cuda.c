@@ -16,6 +16,7 @@
 #include "recorder/gpu_ledger.h"
 #include "recorder/gpu_mail.h"
 #include "recorder/gpu_sensors.h"
+#include "recorder/identity.h"
 #include "recorder/next.h"
 #include "recorder/recorder.h"
 #include "recorder/tap.h"
@@ -37,15 +38,17 @@ static const nanoseconds VISIT_PERIOD = 100 * MILLISECOND;
 static const time_t EXIT_PATIENCE_S = 5;
 
 enum {
-    /* About 1,200 kernels. A busy GPU always has one unfinished, so only full buffers come back. */
-    BUFFER_BYTES = 256 << 10,
+    SMALLEST_BUFFER = 4 << 10, /* about 20 kernels */
+    LARGEST_BUFFER = 256 << 10,
     MOST_LENT = 1024, /* beyond these CUPTI drops records, and counts them */
-    BATCH = BUFFER_BYTES / sizeof(struct transfer_record),
+    BATCH = LARGEST_BUFFER / sizeof(struct transfer_record),
 };
 
 static struct {
     pid_t pid; /* in which CUPTI runs */
     uint32_t lent;
+    uint64_t last_size;
+    nanoseconds last_lent;
     bool has_visitor, must_stop;
     pthread_t visitor;
 } cuda;
@@ -56,14 +59,29 @@ static void refuse(const char *reason)
     PUBLISH(gpu_state.refusal, arena_copy_text(reason));
 }
 
+/*
+ * A busy GPU always has a kernel unfinished, so only full buffers come back. One that fills between
+ * two visits keeps long kernels from waiting for minutes, and from being lost with a killed job.
+ */
+static size_t next_buffer_size(void)
+{
+    nanoseconds now = clock_now(), filled_in = advance(PEEK(cuda.last_lent), now);
+    uint64_t wanted = PEEK(cuda.last_size) * VISIT_PERIOD / greater(filled_in, VISIT_PERIOD / 2);
+    uint64_t size = lesser(greater(wanted / SMALLEST_BUFFER, 1) * SMALLEST_BUFFER, LARGEST_BUFFER);
+    POST(cuda.last_lent, now);
+    POST(cuda.last_size, size);
+    return size;
+}
+
 /* It is zeroed and aligned to 8 bytes, as CUPTI needs. */
 static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
     int error = errno;
-    *buffer = ADD_SHARED(cuda.lent, 1) <= MOST_LENT ? calloc(1, BUFFER_BYTES) : NULL;
+    size_t bytes = next_buffer_size();
+    *buffer = ADD_SHARED(cuda.lent, 1) <= MOST_LENT ? calloc(1, bytes) : NULL;
     if (!*buffer)
         ADD_SHARED(cuda.lent, -1U);
-    *size = *buffer ? BUFFER_BYTES : 0;
+    *size = *buffer ? bytes : 0;
     *most_records = 0;
     errno = error;
 }
@@ -224,6 +242,7 @@ int InitializeInjection(void)
         __atomic_test_and_set(&has_run, __ATOMIC_ACQ_REL))
         return 1;
     int before = errno;
+    identity_keep();
     recorder_goes_parallel();
     struct aside aside = step_aside();
     struct error error;

@@ -92,6 +92,14 @@ static void share_device(unsigned stranger)
     }
 }
 
+/* The device is still busy as the program ends. */
+static void stay_busy(void)
+{
+    for (int i = 0; i < 60; i++)
+        cudaLaunchKernel("long", 1, 1, i < 50 ? 1000 : 60000000000);
+    sleep(1);
+}
+
 int main(int argc, char **argv)
 {
     const char *task = argc > 1 ? argv[1] : "";
@@ -101,6 +109,8 @@ int main(int argc, char **argv)
         do_everything();
     if (strcmp(task, "turns") == 0)
         take_turns();
+    if (strcmp(task, "abrupt") == 0)
+        stay_busy();
     const char *stranger = getenv("STRANGER");
     if (strcmp(task, "shared") == 0 && stranger)
         share_device((unsigned)strtoul(stranger, NULL, 10));
