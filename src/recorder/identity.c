@@ -113,6 +113,11 @@ bool identity_is_kept(void)
     return true;
 }
 
+void identity_keep(void)
+{
+    POST(self.kept, true);
+}
+
 static bool is_first(void)
 {
     return OBSERVE(self.has_rank) ? self.rank.rank == 0 : launched_as <= 1;

@@ -23,6 +23,9 @@ bool identity_is_chosen(void);
 /* Helper processes come in thousands, so only ranks, chosen and busy processes are written. */
 bool identity_is_kept(void);
 
+/* For a process that is busy elsewhere than on a CPU. */
+void identity_keep(void);
+
 /* Whether it falls to this process to finish the recording: it is rank 0, or has no rank. */
 bool identity_finishes(void);
 
