@@ -102,6 +102,24 @@ static const char *take_line(void *context, char *line, unsigned number)
     return setting->value ? NULL : "a value that starts with a quote must end with it";
 }
 
+/* They come with text pasted from a web page. A value in quotes stays as it was written. */
+static void replace_no_break_spaces(char *line)
+{
+    char *to = line, quote = '\0', last = '\0';
+    for (const char *at = line; *at; to++) {
+        bool is_space = !quote && !strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+        *to = (char)(is_space ? ' ' : *at);
+        at += is_space ? strlen(NO_BREAK_SPACE) : 1;
+        if (*to == quote)
+            quote = '\0';
+        else if (!quote && last == '=' && strchr("\"'", *to))
+            quote = *to;
+        if (!strchr(BLANKS, *to))
+            last = *to;
+    }
+    *to = '\0';
+}
+
 bool config_each_line(const char *path, char *text, line_taker *take, void *context,
                       struct error *error)
 {
@@ -110,12 +128,11 @@ bool config_each_line(const char *path, char *text, line_taker *take, void *cont
     char *line = text;
     if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         line += strlen(BYTE_ORDER_MARK);
-    for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));) /* as pasted from a web page */
-        memset(at, ' ', strlen(NO_BREAK_SPACE));
     for (unsigned number = 1; *line; number++) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
         *end = '\0';
+        replace_no_break_spaces(line);
         const char *fault = take(context, line, number);
         if (fault)
             return error_set(error, "%s:%u: %s", path, number, fault);

@@ -43,6 +43,13 @@ TEST(test_line_ends_marks_letter_case_quotes_and_blanks_change_nothing)
         assert_string_equal(settings_of(TEXTS[i]), "EVENT=a|TRACE_TIME=1-2|OUTPUT=run#1|");
 }
 
+TEST(test_a_no_break_space_in_quotes_is_kept)
+{
+    assert_string_equal(
+        settings_of("output\u00a0=\u00a0\"a\u00a0b\"\u00a0# it's\nevent = it's\u00a0"),
+        "OUTPUT=a\u00a0b|EVENT=it's|");
+}
+
 TEST(test_lists_add_up_and_other_keys_take_their_last_value)
 {
     assert_string_equal(settings_of("event = a\nfunction = f=x,y\ntrace = yes\nevent = b\n"
@@ -112,6 +119,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(test_the_keys_of_parsec_stand_for_their_counterparts),
         scratch_test(test_line_ends_marks_letter_case_quotes_and_blanks_change_nothing),
+        scratch_test(test_a_no_break_space_in_quotes_is_kept),
         scratch_test(test_lists_add_up_and_other_keys_take_their_last_value),
         scratch_test(test_a_wrong_file_is_refused_with_its_line),
         scratch_test(test_any_text_is_refused_or_gives_distinct_variables),
