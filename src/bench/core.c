@@ -1,6 +1,7 @@
 #include "bench/core.h"
 
 #include "bench/crew.h"
+#include "bench/variant.h"
 
 #define REAL double
 #define VECTOR_BYTES 0
@@ -44,6 +45,23 @@ INLINE void real_chains(size_t chains, char operation)
     }
 }
 
+#if defined(__x86_64__)
+#define WITH_FMA __attribute__((target("fma")))
+#else
+#define WITH_FMA
+#endif
+
+/* Through the addend, as in a dot product. */
+WITH_FMA static void fused_chain(void)
+{
+    double x = 0, y = hidden(1 + 1e-9 / 3);
+    for (int turn = 0; turn < TURNS; turn++) {
+        UNROLLED
+        for (size_t step = 0; step < STEPS; step++)
+            x = hidden(__builtin_fma(y, y, x));
+    }
+}
+
 #define PROBE(name, call)                                                                          \
     static void name(__attribute__((unused)) void *context, __attribute__((unused)) size_t member) \
     {                                                                                              \
@@ -53,6 +71,7 @@ PROBE(cycles, integer_chains(1))
 PROBE(integers, integer_chains(INDEPENDENT))
 PROBE(adds, real_chains(1, '+'))
 PROBE(multiplies, real_chains(1, '*'))
+PROBE(fused, fused_chain())
 PROBE(divides, real_chains(INDEPENDENT, '/'))
 
 static double step_s(struct crew *crew, crew_task *probe)
@@ -70,6 +89,7 @@ bool core_measure(unsigned cpu, struct core_rates *rates, struct error *error)
         return false;
     rates->divides_per_s = 1 / step_s(crew, divides);
     rates->multiply_s = step_s(crew, multiplies);
+    rates->fma_s = set_widest() > SET_SSE2 ? step_s(crew, fused) : 0;
     rates->add_s = step_s(crew, adds);
     rates->integer_per_s = 1 / step_s(crew, integers);
     rates->clock_hz = 1 / step_s(crew, cycles);

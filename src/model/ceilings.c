@@ -62,6 +62,7 @@ static void offer_core(struct search *search, struct ceilings *ceilings)
     offer(search, &ceilings->divides_per_s, "core.divides_per_s");
     offer(search, &ceilings->add_latency_s, "core.add_latency_s");
     offer(search, &ceilings->multiply_latency_s, "core.multiply_latency_s");
+    offer(search, &ceilings->fma_latency_s, "core.fma_latency_s");
     for (size_t i = 0; i < COUNT_OF(SETS); i++) {
         struct width_ceilings *width = &ceilings->widths[SETS[i].width];
         offer(search, NULL, "core.%s.bits", SETS[i].name);

@@ -33,7 +33,7 @@ extern const char *const LEVEL_NAMES[LEVELS];
 
 struct ceilings {
     char name[128], architecture[32];
-    double clock_hz, integer_per_s, divides_per_s, add_latency_s, multiply_latency_s;
+    double clock_hz, integer_per_s, divides_per_s, add_latency_s, multiply_latency_s, fma_latency_s;
     struct width_ceilings {
         double flops_per_s[2]; /* double, single */
         double loads_per_s, stores_per_s;

@@ -87,14 +87,15 @@ static void time_instruction(const struct model *model, const struct ceilings *c
 static double chain_s(const struct ceilings *ceilings, const struct basic_block *block)
 {
     double ready_s[32] = {0}, latest_s[3] = {0};
+    double fused_s =
+        ceilings->fma_latency_s > 0 ? ceilings->fma_latency_s : ceilings->multiply_latency_s;
     for (size_t pass = 0; block->next[1] == block && pass < COUNT_OF(latest_s); pass++)
         FOR_EACH (instruction, &block->instructions) {
             double at_s = 0;
             for (unsigned i = 0; i < COUNT_OF(ready_s); i++)
                 at_s = instruction->sources >> i & 1 ? fmax(at_s, ready_s[i]) : at_s;
             if (instruction->costs[FLOPS])
-                at_s += fmax(ceilings->add_latency_s,
-                             instruction->is_fused ? ceilings->multiply_latency_s : 0);
+                at_s += fmax(ceilings->add_latency_s, instruction->is_fused ? fused_s : 0);
             if (instruction->written)
                 ready_s[(instruction->written - FIRST_VECTOR) / 2] = at_s;
             latest_s[pass] = fmax(latest_s[pass], at_s);

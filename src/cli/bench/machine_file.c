@@ -61,7 +61,9 @@ static json_t *json_description(struct session *session, const struct descriptio
                                     {"integer_operations_per_s", json_real(core->integer_per_s)},
                                     {"divides_per_s", json_real(core->divides_per_s)},
                                     {"add_latency_s", json_real(core->add_s)},
-                                    {"multiply_latency_s", json_real(core->multiply_s)}),
+                                    {"multiply_latency_s", json_real(core->multiply_s)},
+                                    {"fma_latency_s",
+                                     core->fma_s > 0 ? json_real(core->fma_s) : json_null()}),
                              description)});
     for (size_t i = 0; i < description->level_count; i++) {
         const struct level *level = &description->levels[i];
