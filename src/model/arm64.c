@@ -379,5 +379,5 @@ static bool decode(const uint8_t *code, size_t size, struct instruction *out)
     return true;
 }
 
-const struct architecture ARM64 = {"aarch64", decode,    SP, 0, 8, {0, 1, 2, 3, 4, 5, 6, 7},
+const struct architecture ARM64 = {"aarch64", decode,    SP, 29, 0, 8, {0, 1, 2, 3, 4, 5, 6, 7},
                                    0,         0xbff80000};

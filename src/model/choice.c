@@ -375,7 +375,7 @@ struct basic_block *walk_choose(struct walk *walk, struct basic_block *block,
     if (construct->is_loop && extent_has(construct, construct->body, choice.position))
         return walk_refuse(walk, choice.address,
                            "a branch here depends on data, and belongs to no `if`; "
-                           "write it as one, so that it can have a share");
+                           "write it as one, outside any macro, so that it can have a share");
     if (is_split(&choice))
         return refuse_loop(&choice);
     int number = parameter_for(&choice, choice.loop);

@@ -24,6 +24,7 @@ struct basic_block {
 };
 
 struct flow {
+    Dwarf_Die function;                 /* zeroed until it is needed */
     ARRAY(struct basic_block *) blocks; /* in order, so the entry is first */
     ARRAY(struct loop *) loops;
 };

@@ -240,6 +240,14 @@ static bool find_function(struct image *image, uint64_t address)
             search(&image->unit, has_code, &address, &image->function));
 }
 
+bool image_function_at(struct image *image, uint64_t address, Dwarf_Die *function)
+{
+    if (!find_function(image, address))
+        return false;
+    *function = image->function;
+    return true;
+}
+
 static bool has_data(Dwarf_Die *die, const void *address)
 {
     Dwarf_Attribute attribute, indexed;
@@ -314,11 +322,10 @@ bool image_function(struct image *image, const char *name, uint64_t *address, Dw
     }
     if (!found)
         return explain_absence(image, &near, error);
-    if (!find_function(image, found->address))
+    if (!image_function_at(image, found->address, function))
         return error_set(error, "%s has no debug information for %s; build it with -g",
                          image->title, name);
     *address = found->address;
-    *function = image->function;
     return true;
 }
 
@@ -365,7 +372,7 @@ struct position image_declaration(struct image *image, Dwarf_Die *die)
     return position_in(image, die, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column);
 }
 
-static bool is_system_header(const char *file)
+bool image_is_system_header(const char *file)
 {
     return !strncmp(file, "/usr/", 5) && strstr(file, "/include/");
 }
@@ -382,9 +389,9 @@ static bool find_author(struct image *image, uint64_t address, Dwarf_Die *author
          outer = inner) {
         struct position at =
             position_in(image, &inner, DW_AT_call_file, DW_AT_call_line, DW_AT_call_column);
-        if (!is_system_header(at.file))
+        if (!image_is_system_header(at.file))
             *call = at;
-        if (!is_system_header(image_declaration(image, &inner).file))
+        if (!image_is_system_header(image_declaration(image, &inner).file))
             *author = inner;
     }
     return true;
@@ -399,7 +406,7 @@ struct position image_position(struct image *image, uint64_t address)
     dwarf_linecol(row, &column);
     struct position position = {path_of(image, &image->unit, dwarf_linesrc(row, NULL, NULL)),
                                 (unsigned)line, (unsigned)column};
-    if (is_system_header(position.file))
+    if (image_is_system_header(position.file))
         find_author(image, address, &author, &position);
     return position;
 }

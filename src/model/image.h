@@ -32,6 +32,8 @@ const struct architecture *image_architecture(const struct image *image);
 bool image_function(struct image *image, const char *name, uint64_t *address, Dwarf_Die *function,
                     struct error *error);
 
+bool image_function_at(struct image *image, uint64_t address, Dwarf_Die *function);
+
 /* The bytes from there to the end of their section, or null. */
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t *size,
                            bool *is_fixed);
@@ -42,6 +44,8 @@ const char *image_import(const struct image *image, uint64_t address); /* or nul
 
 const struct symbol *image_symbol(const struct image *image, uint64_t address); /* or null */
 bool image_variable(struct image *image, const struct symbol *symbol, Dwarf_Die *variable);
+
+bool image_is_system_header(const char *file);
 
 /* Code that was inlined from a system header is placed at its call. */
 struct position image_position(struct image *image, uint64_t address);

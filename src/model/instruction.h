@@ -112,7 +112,7 @@ struct architecture {
     const char *name;
     /* False if the bytes are no instruction. `address` is set, and the rest zeroed. */
     bool (*decode)(const uint8_t *code, size_t size, struct instruction *instruction);
-    uint8_t stack, result, argument_count, arguments[8];
+    uint8_t stack, frame, result, argument_count, arguments[8];
     uint8_t pushed_by_call; /* bytes */
     uint32_t preserved;     /* general registers that a call keeps */
 };

@@ -40,6 +40,22 @@ static enum effect effect_of(const char *name)
     return UNSEEN;
 }
 
+/* These are called amid loops, where the registers of arguments hold whatever pointers came before.
+ */
+static bool only_reads(const char *name)
+{
+    static const char *const NAMES[] = {"exp",    "log",       "pow",    "sqrt",    "sin",   "cos",
+                                        "tan",    "tanh",      "atan2",  "fabs",    "floor", "ceil",
+                                        "fmin",   "fmax",      "fmod",   "rand",    "free",  "puts",
+                                        "printf", "MPI_Wtime", "_ZdlPv", "_ZdlPvm", "_ZdaPv"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        size_t length = strlen(NAMES[i]);
+        if (!strncmp(name, NAMES[i], length) && (!name[length] || !strcmp(name + length, "f")))
+            return true;
+    }
+    return false;
+}
+
 static struct value allocate(struct walk *walk)
 {
     char *name = memory_format("allocation %llx", (unsigned long long)walk->path);
@@ -101,10 +117,11 @@ void walk_import(struct walk *walk, const struct basic_block *block, const char 
     } else {
         result = result_of(walk, name);
         /* It may write through its arguments, as scanf and MPI_Comm_size do. */
-        for (unsigned i = 0; i < architecture->argument_count; i++) {
+        for (unsigned i = 0; !only_reads(name) && i < architecture->argument_count; i++) {
             poly pointer = slots[architecture->arguments[i]].number;
             if (poly_far(pointer) == STACK_OBJECT)
                 state_blur(&walk->state, pointer, poly_plus(pointer, 1));
+            walk_overwrite(walk, pointer, 0);
         }
     }
     for (unsigned i = 0; i < FIRST_TRIP; i++)

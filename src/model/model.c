@@ -9,6 +9,7 @@
 enum {
     FLOATING_ARGUMENTS = 8, /* in registers, on both architectures */
     LARGEST_IN_REGISTERS = 16,
+    LONGEST_COUNT_S = 2, /* of processor time; what has a formula takes milliseconds */
 };
 
 bool model_open(struct model *model, struct image *image, const char *function,
@@ -85,10 +86,16 @@ static void pass_arguments(struct model *model, struct walk *walk)
     }
 }
 
-static struct walk walk_once(struct model *model, uint64_t steps, struct error *error)
+static struct walk walk_once(struct model *model, struct error *error)
 {
-    struct walk walk = {&model->code,  &model->source, &model->inputs, &model->reasoning,
-                        model->caches, error,          .steps = steps, .last_call = model->entry};
+    struct walk walk = {&model->code,
+                        &model->source,
+                        &model->inputs,
+                        &model->reasoning,
+                        model->caches,
+                        error,
+                        .deadline = model->deadline,
+                        .last_call = model->entry};
     model->reasoning.premises.count = 0;
     model->reasoning.has_grown = false;
     FOR_EACH (object, &model->inputs.objects)
@@ -189,9 +196,8 @@ static bool count_at_wholes(struct model *model, struct count *count, struct err
         model->reasoning.periods[i] = 1;
     for (bool again = true; again;) {
         tally_free(&count->tally);
-        struct walk walk = walk_once(model, count->steps, error);
+        struct walk walk = walk_once(model, error);
         count->tally = walk.tally;
-        count->steps = walk.steps;
         if (model->inputs.error.message[0])
             *error = model->inputs.error;
         if (walk.halt == REFUSED || model->inputs.error.message[0])
@@ -235,7 +241,6 @@ static void blend(struct model *model, struct count *count, struct count *part, 
         narrow(&count->ranges[i], &part->ranges[i], parameters[i].whole);
     }
     count->working_set = part->working_set;
-    count->steps += part->steps;
     tally_add(&count->tally, &part->tally, weight);
 }
 
@@ -266,6 +271,7 @@ static bool count_from(struct model *model, unsigned mean, struct count *count, 
 bool model_count(struct model *model, struct count *count, struct error *error)
 {
     *count = (struct count){0};
+    model->deadline = clock() + LONGEST_COUNT_S * CLOCKS_PER_SEC;
     model->inputs.error.message[0] = '\0';
     FOR_EACH (parameter, &model->inputs.parameters)
         inputs_take_value(&model->inputs, parameter);

@@ -5,7 +5,10 @@
 #include "model/source.h"
 #include "model/tally.h"
 
+#include <time.h>
+
 struct model {
+    clock_t deadline; /* of the count in progress */
     struct code code;
     struct source source; /* the caller sets `flags_for` */
     struct inputs inputs;
@@ -29,7 +32,6 @@ struct count {
     struct range ranges[MOST_PARAMETERS];
     ARRAY(poly) conditions; /* further ones, which are not negative */
     double working_set;     /* bytes */
-    uint64_t steps;         /* instructions that were followed to find it */
 };
 
 /* `model` is zeroed. It borrows the image and what is given. One model at a time. */

@@ -66,13 +66,36 @@ void state_store(struct state *state, struct cell cell)
         *ARRAY_ADD(&state->cells) = cell;
 }
 
-void state_blur(struct state *state, poly low, poly high)
+static void blur(struct state *state, poly low, poly high, bool keeps_pointers)
 {
     FOR_EACH (cell, &state->cells) {
         wide at = poly_sample(cell->base) + cell->offset;
         if (low && high && poly_far(cell->base) == poly_far(low) && at >= poly_sample(low) &&
-            at < poly_sample(high))
+            at < poly_sample(high) && !(keeps_pointers && poly_far(cell->value.number)))
             cell->value = (struct value){0};
+    }
+}
+
+void state_blur(struct state *state, poly low, poly high)
+{
+    blur(state, low, high, false);
+}
+
+void state_forget_numbers(struct state *state, poly low, poly high)
+{
+    blur(state, low, high, true);
+}
+
+void state_forget_run(struct state *state, poly address)
+{
+    struct cell next = state_cell(address, 1, (struct value){0});
+    for (size_t i = 0; i < state->cells.count;) {
+        struct cell *cell = &state->cells.items[i++];
+        if (overlap(cell, &next) && cell->value.number && !poly_far(cell->value.number)) {
+            cell->value = (struct value){0};
+            next.offset = cell->offset + cell->size;
+            i = 0;
+        }
     }
 }
 

@@ -28,6 +28,12 @@ void state_store(struct state *state, struct cell cell);
 /* Makes the cells unknown that start between two addresses of one object, as at the sample. */
 void state_blur(struct state *state, poly low, poly high);
 
+/* The same, but pointers to arrays stay. */
+void state_forget_numbers(struct state *state, poly low, poly high);
+
+/* Makes the numbers unknown that lie one after another from that address. */
+void state_forget_run(struct state *state, poly address);
+
 /* Drops what lies below the top of the stack. */
 void state_pop(struct state *state, poly top);
 

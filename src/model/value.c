@@ -5,11 +5,22 @@ static wide power(unsigned bits)
     return (wide)1 << bits % 128;
 }
 
+/* The multiplier of a hash or a random number generator. A size this large is a round number. */
+static bool scrambles(wide coefficient, unsigned bits)
+{
+    while (coefficient % 2 == 0)
+        coefficient /= 2;
+    while (coefficient % 5 == 0)
+        coefficient /= 5;
+    return wide_abs(coefficient) >= power(bits - 18);
+}
+
 /* Coefficients this near the limit mean that the compiler relies on the wrapping. */
 static bool wraps(poly number, unsigned bits)
 {
     for (size_t i = 0; i < number->count && number->terms[i].powers; i++)
-        if (bits < 32 || wide_abs(number->terms[i].coefficient) >= power(bits - 4))
+        if (bits < 32 || wide_abs(number->terms[i].coefficient) >= power(bits - 4) ||
+            scrambles(number->terms[i].coefficient, bits))
             return !poly_has(number, FAR);
     return number->variables &&
            wide_abs(poly_offset(number)) >= power(bits - 1) - power(bits - 8) &&
@@ -34,12 +45,21 @@ static poly as_unsigned(struct reasoning *reasoning, poly number, unsigned size)
 
 struct value value_of(poly number, unsigned size)
 {
-    return (struct value){number, (uint8_t)size, true};
+    return (struct value){number, NULL, (uint8_t)size, true};
+}
+
+static poly known_part(struct value value)
+{
+    return value.number ? value.number : value.known_part;
 }
 
 struct value value_mixed(struct value a, struct value b)
 {
-    struct value mixed = {.lost_at = a.lost_at > b.lost_at ? a.lost_at : b.lost_at};
+    poly one = known_part(a), other = known_part(b);
+    bool is_lower =
+        other && poly_far(one) == poly_far(other) && poly_sample(other) < poly_sample(one);
+    struct value mixed = {.known_part = !one || is_lower ? other : one,
+                          .lost_at = a.lost_at > b.lost_at ? a.lost_at : b.lost_at};
     uint16_t origins[] = {a.origins[0], a.origins[1], b.origins[0], b.origins[1]};
     for (size_t i = 0; i < COUNT_OF(origins); i++)
         if (origins[i] && origins[i] != mixed.origins[0])
@@ -197,6 +217,19 @@ static struct value inserted(struct reasoning *reasoning, struct value low, stru
     return low;
 }
 
+static struct value partly_known(enum operation operation, struct value a, struct value b)
+{
+    struct value result = value_mixed(a, b);
+    poly one = known_part(a), other = known_part(b);
+    if (operation == ADD && one && other)
+        result.known_part = poly_add(one, other);
+    else if (operation == SUBTRACT)
+        result.known_part = other ? poly_subtract(one, other) : one;
+    else if (operation != ADD)
+        result.known_part = NULL;
+    return result;
+}
+
 struct value value_compute(struct reasoning *reasoning, unsigned depth, enum operation operation,
                            unsigned size, struct value a, struct value b)
 {
@@ -219,7 +252,7 @@ struct value value_compute(struct reasoning *reasoning, unsigned depth, enum ope
         ((is_constant(a, 0) && a.size == size) || (is_constant(b, 0) && b.size == size)))
         return value_of(poly_constant(0), size);
     if (!a.number || !b.number)
-        return value_mixed(a, b);
+        return partly_known(operation, a, b);
     unsigned known = operation >= SHIFT_LEFT || a.size < b.size ? a.size : b.size;
     bool needs_all = operation > SHIFT_LEFT || (operation > MULTIPLY && operation < AND);
     if (known < size && needs_all)
@@ -228,7 +261,7 @@ struct value value_compute(struct reasoning *reasoning, unsigned depth, enum ope
         truncated(reasoning, combined(reasoning, operation, a.number, b.number, known), known);
     if (!result)
         return (struct value){.lost_at = (uint8_t)depth};
-    return (struct value){result, (uint8_t)known, known == size};
+    return (struct value){result, NULL, (uint8_t)known, known == size};
 }
 
 static bool is_below(struct reasoning *reasoning, poly a, poly b, bool or_equal)

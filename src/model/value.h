@@ -9,8 +9,9 @@
 #include "model/premise.h"
 
 struct value {
-    poly number;  /* signed; null if unknown */
-    uint8_t size; /* how many of the low bytes that is */
+    poly number;     /* signed; null if unknown */
+    poly known_part; /* of an unknown sum, such as the array in `a + index[i]`; or null */
+    uint8_t size;    /* how many of the low bytes that is */
     bool is_zero_above;
     uint8_t lost_at;     /* unknown only because of summing the loop at this depth, from 1; or 0 */
     uint16_t origins[2]; /* the objects whose data an unknown value came from, or 0 */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MOST_STEPS_TAKEN = 8 << 20, /* about two seconds */
+    STEPS_BETWEEN_CLOCKS = 256,
     DEEPEST_CALL = 200,
     MOST_CELLS = 2048,
 };
@@ -24,6 +24,9 @@ struct basic_block *walk_refuse(struct walk *walk, uint64_t address, const char 
     struct position at = image_position(walk->code->image, address);
     if (!strcmp(at.file, "?"))
         at = image_position(walk->code->image, walk->last_call);
+    for (const struct frame *frame = walk->frame; frame && image_is_system_header(at.file);
+         frame = frame->caller)
+        at = image_position(walk->code->image, frame->call);
     if (walk_goes_on(walk)) {
         error_set(walk->error, "%s:%u: %s", at.file, at.line, message);
         walk->halt = REFUSED;
@@ -116,10 +119,14 @@ static bool is_scalar_data(struct object *object)
                                   !dwarf_haschildren(&object->type) && !object->is_scalar);
 }
 
-static void store(struct walk *walk, poly address, unsigned size, struct value value)
+static void store(struct walk *walk, struct value place, unsigned size, struct value value)
 {
-    if (!address)
+    poly address = place.number;
+    if (!address) {
+        walk_note_frame(walk);
+        walk_overwrite(walk, place.known_part, size);
         return;
+    }
     unsigned number = inputs_owner(walk->inputs, address);
     struct object *object = &walk->inputs->objects.items[number];
     touch(walk, number, address, poly_constant(size), true);
@@ -174,16 +181,15 @@ static void take_step(struct walk *walk, const struct step *step)
         if (operation == LOAD)
             *to = load(walk, address, step->size);
         else
-            store(walk, address.number, step->size, *to);
-
+            store(walk, address, step->size, *to);
         return;
     }
     if (operation == SELECT) {
         const struct value *flags = &walk->state.slots[LEFT];
         enum truth truth = value_test(reasoning, step->condition, flags);
-        a = truth == IS_TRUE    ? a
-            : truth == IS_FALSE ? b
-                                : value_mixed(value_mixed(a, b), value_mixed(flags[0], flags[1]));
+        struct value either = value_mixed(value_mixed(a, b), value_mixed(flags[0], flags[1]));
+        either.known_part = value_mixed(a, b).known_part;
+        a = truth == IS_TRUE ? a : truth == IS_FALSE ? b : either;
         operation = MOVE;
     } else if ((operation == XOR || operation == SUBTRACT) && step->a.slot == step->b.slot &&
                step->a.slot < SLOTS) {
@@ -265,9 +271,16 @@ static void enter(struct walk *walk, const struct basic_block *block,
 /* NOLINTNEXTLINE(misc-no-recursion): as above */
 void walk_function(struct walk *walk, uint64_t entry)
 {
+    const struct architecture *architecture = image_architecture(walk->code->image);
+    struct frame *caller = walk->frame;
+    struct frame frame = {
+        caller, entry, walk->last_call, code_flow(walk->code, entry),
+        poly_plus(walk->state.slots[architecture->stack].number, architecture->pushed_by_call)};
+    walk->frame = &frame;
     walk->calls++;
-    walk_follow(walk, code_flow(walk->code, entry)->blocks.items[0], NULL, NULL);
+    walk_follow(walk, frame.flow->blocks.items[0], NULL, NULL);
     walk->calls--;
+    walk->frame = caller;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as above */
@@ -303,7 +316,7 @@ struct basic_block *walk_block(struct walk *walk, struct basic_block *block,
                                const struct loop *loop)
 {
     walk->steps += block->instructions.count;
-    if (walk->steps > MOST_STEPS_TAKEN)
+    if (walk->steps % STEPS_BETWEEN_CLOCKS < block->instructions.count && clock() > walk->deadline)
         return walk_refuse(
             walk,
             walk->nest ? walk_loop_address(walk->code->image, walk->laps[walk->nest - 1].loop)
@@ -320,6 +333,7 @@ struct basic_block *walk_block(struct walk *walk, struct basic_block *block,
             uint64_t path = walk->path;
             walk->path = path * 1000003 + instruction->address;
             walk->last_call = instruction->address;
+            walk_note_frame(walk);
             move_stack(walk, -1);
             enter(walk, block, instruction);
             walk->path = path;

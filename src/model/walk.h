@@ -10,11 +10,22 @@
 #include "model/state.h"
 #include "model/tally.h"
 
+#include <time.h>
+
 enum halt {
     WALKING,
     REFUSED,
     STARTS_OVER, /* more is known of the inputs */
     TOO_VAGUE,   /* a branch needs a value that summing a loop has lost */
+};
+
+/* A call in progress. */
+struct frame {
+    const struct frame *caller;
+    uint64_t entry, call;
+    struct flow *flow;
+    poly top;                          /* the stack pointer before the call */
+    poly stack_pointer, frame_pointer; /* as of `walk_note_frame` */
 };
 
 struct walk {
@@ -30,8 +41,10 @@ struct walk {
     enum halt halt;
     unsigned vague_at;
     uint64_t steps;
-    unsigned depth; /* of the loops being summed */
+    clock_t deadline; /* since a step may take a thousand times as long as another */
+    unsigned depth;   /* of the loops being summed */
     unsigned calls, forks;
+    struct frame *frame;
     uint64_t path;      /* a hash of the calls that led here */
     uint64_t last_call; /* its address */
     unsigned nest;
@@ -68,6 +81,11 @@ struct basic_block *walk_choose(struct walk *walk, struct basic_block *block,
 void walk_import(struct walk *walk, const struct basic_block *block, const char *name);
 void walk_bulk(struct walk *walk, const struct basic_block *block, struct value address, poly bytes,
                bool is_store);
+
+void walk_note_frame(struct walk *walk);
+
+/* Something is written from there on. `index_size` is that of an element, or 0 for a library. */
+void walk_overwrite(struct walk *walk, poly address, unsigned index_size);
 
 /* An instruction that stands for the loop in messages and tables. */
 uint64_t walk_loop_address(struct image *image, const struct loop *loop);

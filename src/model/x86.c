@@ -439,8 +439,13 @@ static bool decode(const uint8_t *code, size_t size, struct instruction *out)
 }
 
 const struct architecture X86_64 = {
-    "x86_64", decode,
-    RSP,      RAX,
-    6,        {RDI, RSI, RDX, RCX, 8, 9},
-    8,        1 << RBX | 1 << RSP | 1 << RBP | 0xf000,
+    "x86_64",
+    decode,
+    RSP,
+    RBP,
+    RAX,
+    6,
+    {RDI, RSI, RDX, RCX, 8, 9},
+    8,
+    1 << RBX | 1 << RSP | 1 << RBP | 0xf000,
 };

@@ -62,6 +62,33 @@ void misspelt(double *a)
 }
 """
 
+ODD = """#include <stdio.h>
+#include <stdlib.h>
+static void divide(double *a, int n) { for (int j = 0; j < n; j++) a[j] /= 3; }
+int global[2];
+void local(int *key, double *a) { int c[4] = {0}; c[*key]++; divide(a, c[3]); }
+void shared(int *key, double *a) { global[1] = 0; global[*key]++; divide(a, global[1]); }
+void heap(int *key, double *a) { int *c = malloc(8); c[1] = 0; c[*key]++; divide(a, c[1]); }
+void sorted(void *by, double *a) { int c[3] = {9, 5, 1}; qsort(c, 3, 4, by); divide(a, c[2]); }
+void scanned(double *a) { global[0] = 3; scanf("%d", global); divide(a, global[0]); }
+void drawn(unsigned seed, double *a)
+{
+    for (int i = 0; i < 100; i++)
+        if ((seed = seed * 1664525 + 1013904223) >> 31)
+            a[i] /= 3;
+}
+void flat(long n, double *a) { for (long i = 0; i < n * n; i++) a[i / n] /= a[i % n]; }
+void dot(long n, double *a) { double s = 0; while (n--) s = __builtin_fma(a[n], a[n], s); *a = s; }
+"""
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("odd")
+    (folder / "odd.c").write_text(ODD)
+    run(["gcc", "-g", "-O1", "-mfma", "-shared", "-fPIC", "odd.c", "-o", "odd.so"], cwd=folder)
+    return folder / "odd.so"
+
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
@@ -174,6 +201,31 @@ def test_without_a_value_there_is_a_formula_and_no_number(data):
 def test_a_refusal_says_where_and_what_to_supply(data, words, parts):
     message = refusal(data, *words.split())
     assert all(part in message for part in parts), message
+
+
+@pytest.mark.parametrize("function", ["local", "shared", "heap", "sorted", "scanned"])
+def test_a_bound_that_may_have_been_overwritten_is_asked_for(odd, function):
+    assert "odd.c:3: this loop cannot be counted" in refusal(odd, "-f", function)
+
+
+@pytest.mark.parametrize("seed", [101, 4000])
+def test_a_random_number_generator_wraps(odd, seed):
+    state, expected = seed, 0
+    for _ in range(100):
+        state = (state * 1664525 + 1013904223) % 2**32
+        expected += state >> 31
+    assert model(odd, "-f", "drawn", "-s", f"seed={seed}")["flops"] == expected
+
+
+def test_what_has_no_formula_is_counted_if_small_and_else_given_up(odd):
+    assert model(odd, "-f", "flat", "-s", "n=30")["flops"] == 900
+    assert "odd.c:16: this cannot be counted" in refusal(odd, "-f", "flat", "-s", "n=1e9")
+
+
+def test_a_chain_of_fmas_takes_their_latency(odd, tmp_path):
+    (tmp_path / "m.toml").write_text(MACHINE + "core.fma_latency_s = 1e-6\n")
+    answer = model(odd, "-f", "dot", "-s", "n=1000", "-m", tmp_path / "m.toml")
+    assert answer["prediction"]["time_s"] == pytest.approx(1e-3, rel=0.01)
 
 
 def test_a_compile_error_is_shown(tmp_path):

@@ -16,7 +16,7 @@
 
 enum {
     MOST_PIECES = 1000,
-    MOST_STEPS_IN_ALL = 8 << 20, /* about two seconds */
+    LONGEST_SEARCH_S = 3, /* of processor time */
     LARGE = 1 << 20,
     MOST_NEIGHBOURS = 1024,
 };
@@ -29,7 +29,7 @@ struct piece {
 struct atlas {
     struct answer *answer;
     ARRAY(struct piece) pieces;
-    uint64_t steps;
+    clock_t deadline;
     bool is_whole;
 };
 
@@ -39,7 +39,7 @@ static void visit(struct atlas *atlas, struct piece piece)
     for (size_t i = atlas->pieces.count; i--;)
         if (count_holds(&atlas->pieces.items[i].count, piece.values))
             return;
-    if (atlas->pieces.count == MOST_PIECES || atlas->steps > MOST_STEPS_IN_ALL) {
+    if (atlas->pieces.count == MOST_PIECES || clock() > atlas->deadline) {
         atlas->is_whole = false;
         return;
     }
@@ -51,7 +51,6 @@ static void visit(struct atlas *atlas, struct piece piece)
                                piece.values[parameter - answer->model.inputs.parameters.items]};
     struct error error;
     bool done = model_count(&answer->model, &piece.count, &error);
-    atlas->steps += piece.count.steps;
     if (done)
         *ARRAY_ADD(&atlas->pieces) = piece;
     else
@@ -129,7 +128,8 @@ bool answer_export(struct answer *answer, const char *path, bool *is_whole, stru
     fputs("]\n", out);
     write_defaults(answer, out);
 
-    struct atlas atlas = {answer, .is_whole = true};
+    struct atlas atlas = {answer, .deadline = clock() + LONGEST_SEARCH_S * CLOCKS_PER_SEC,
+                          .is_whole = true};
     struct piece first = {0};
     FOR_EACH (parameter, &answer->model.inputs.parameters)
         first.values[parameter - answer->model.inputs.parameters.items] = parameter->whole;

@@ -15,6 +15,7 @@
 #define MACHINES_PART "share/rubato/machines"
 
 enum {
+    LONGEST_SWEEP_S = 20, /* of processor time */
     JSON_KEY = 256,
     COMPILER_KEY,
     SWEEP_KEY,
@@ -219,7 +220,14 @@ static bool count_all(struct request *request, struct error *error)
     if (!answer->swept)
         return count_point(answer, error);
     struct given *swept = ARRAY_ADD(&answer->given);
+    clock_t deadline = clock() + LONGEST_SWEEP_S * CLOCKS_PER_SEC;
     FOR_EACH (value, &request->sweep) {
+        if (clock() > deadline)
+            return error_set(
+                error,
+                "%s:%u: after %d s the sweep is only at %s = %lld; give fewer or smaller values",
+                answer->model.position.file, answer->model.position.line, LONGEST_SWEEP_S,
+                answer->swept, (long long)*value);
         *swept = (struct given){answer->swept, NAN, *value};
         if (!count_point(answer, error))
             return false;
