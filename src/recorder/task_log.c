@@ -168,19 +168,19 @@ static void stop_in_child(void)
 
 void tasks_prepare(void)
 {
-    are_written = variable_is_on(TASKS_VARIABLE);
-    if (!are_written && !sampler_wants_tasks)
+    bool wanted = variable_is_on(TASKS_VARIABLE);
+    if (!wanted && !sampler_wants_tasks)
         return;
-    const char *refusal =
-        work_meters_prepare(are_written ? variable_text(TASK_WORK_VARIABLE) : "time");
+    const char *refusal = work_meters_prepare(wanted ? variable_text(TASK_WORK_VARIABLE) : "time");
     if (refusal) {
         static struct error complaint;
         error_set(&complaint, "cannot follow " TASK_WORK_VARIABLE ": %s; work is time", refusal);
         identity_complain(complaint.message);
     }
     pthread_atfork(NULL, NULL, stop_in_child);
-    if (are_written)
+    if (wanted)
         zones_observe(observe_zone);
+    PUBLISH(are_written, wanted); /* the helper may be running already */
     tasks_are_on = true;
     if (task_log())
         task_resume(own);
@@ -253,7 +253,7 @@ static bool describe(void)
 
 bool tasks_collect(bool everything)
 {
-    if (!are_written)
+    if (!OBSERVE(are_written))
         return true;
     for (struct task_log *log = OBSERVE(newest_log); log; log = log->older)
         if (!empty_spool(log, everything))
