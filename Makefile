@@ -6,11 +6,6 @@ export PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps test test-causes test-pmu fuzz lint format demo benchmark accuracy clean
-.PHONY: benchmark-stat
-.PHONY: benchmark-scale
-.PHONY: benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange
-.PHONY: benchmark-functions
-.PHONY: benchmark-span
 
 all:
 	cmake -S . -B build --log-level=WARNING
@@ -39,16 +34,11 @@ test-causes:
 	$(PYTHON) -m pytest tests/system/machine_causes.py
 
 # Every kernel under every compiler, against valgrind and QEMU; see docs/model.md.
-.PHONY: test-model benchmark-model
+.PHONY: test-model
 test-model:
 	scripts/install-packages build test
 	$(MAKE) all
 	$(PYTHON) -m pytest -rP tests/system/model_matrix.py
-
-benchmark-model:
-	scripts/install-packages build test
-	$(MAKE) all
-	$(PYTHON) benchmarks/prediction.py $(ARGS)
 
 # Runs the hardware-counter path in an emulated arm64 machine; see docs/counters.md.
 test-pmu:
@@ -92,32 +82,15 @@ benchmark:
 	$(MAKE) all
 	$(PYTHON) benchmarks/cost.py $(ARGS)
 
-# The page's takes 1.6 GB of disk. For example: make benchmark-page ARGS='--ranks 1024 --seconds 60'
-benchmark-span \
-benchmark-page benchmark-watch benchmark-fleet benchmark-placement benchmark-exchange \
-benchmark-functions benchmark-scale:
-	scripts/install-packages build test
+# One feature's, by its script in benchmarks/. Those of `page` and `scale` take gigabytes of disk.
+# For example: make benchmark-page ARGS='--ranks 1024 --seconds 60'
+SCRIPT_model = prediction
+SCRIPT_stat = stat_cost
+benchmark-%:
+	scripts/install-packages build test benchmark
 	cmake --preset checked --log-level=WARNING
 	cmake --build build --parallel $(JOBS)
-	$(PYTHON) benchmarks/$(@:benchmark-%=%).py $(ARGS)
-
-.PHONY: benchmark-sampling
-benchmark-sampling:
-	scripts/install-packages build benchmark
-	$(MAKE) all
-	$(PYTHON) benchmarks/sampling.py $(ARGS)
-
-# For example: make benchmark-kernels ARGS='stream triad --levels memory'
-.PHONY: benchmark-kernels
-benchmark-stat:
-	scripts/install-packages build benchmark
-	$(MAKE) all
-	$(PYTHON) benchmarks/stat_cost.py $(ARGS)
-
-benchmark-kernels:
-	scripts/install-packages build benchmark
-	$(MAKE) all
-	$(PYTHON) benchmarks/kernels.py $(ARGS)
+	$(PYTHON) benchmarks/$(or $(SCRIPT_$*),$*).py $(ARGS)
 
 # For example: make accuracy ARGS='--set tuning --seed 2'
 accuracy:
