@@ -36,7 +36,7 @@ static const unsigned BATCH_COLUMNS[COUNT_OF(COLUMNS)] = {
     [CALL] = BATCH_SITE,
     [START] = BATCH_START,
     [DURATION] = BATCH_DURATION,
-    [BYTES] = BATCH_BYTES,
+    [BYTES] = BATCH_BYTES | BATCH_SITE,
     [PEER] = BATCH_PEER,
     [SITE] = BATCH_SITE,
     [END] = BATCH_START | BATCH_DURATION,
@@ -175,6 +175,7 @@ static bool read_part(struct table_scan *scan, size_t number, struct rows *rows,
 
     size_t count = batch->count;
     const struct rank *rank = &subject->study->ranks.items[part->piece.rank];
+    const struct site *sites = subject->study->sites.items;
     double rank_cell = (double)rank->number, world_cell = (double)rank->world;
     rows_resize(rows, count);
     rows->first = part->first;
@@ -183,7 +184,8 @@ static bool read_part(struct table_scan *scan, size_t number, struct rows *rows,
     FILL(CALL, scan->relation->calls[batch->site[i]]);
     FILL(START, cell_seconds(batch->start_ns[i]));
     FILL(DURATION, cell_seconds(batch->duration_ns[i]));
-    FILL(BYTES, (double)batch->bytes[i]);
+    FILL(BYTES, cell_bytes(subject->study, sites[batch->site[i]].kind, batch->bytes[i],
+                           sites[batch->site[i]].unsized));
     FILL(PEER, cell_if(batch->peer[i] >= 0, batch->peer[i]));
     FILL(SITE, batch->site[i]);
     FILL(END, cell_seconds(batch->start_ns[i] + batch->duration_ns[i]));

@@ -92,6 +92,8 @@ def test_what_a_trace_cannot_tell_is_unavailable(write_trace):
     assert "unended_receives" in [warning["kind"] for warning in outcome["warnings"]]
     asked = "select max(queued_s), (select bytes from sites where call = 'MPI_Send') from windows"
     assert rubato("query", "out", asked, "--csv").stdout.split()[-1] == ","
+    asked = "select count(*), count(bytes) from events where call = 'MPI_Send'"
+    assert rubato("query", "out", asked, "--csv").stdout.split()[-1] == "1,0"
     text = rubato("report", "out").stdout
     assert "cannot show whether" in text and "unknown" in text and "undisturbed" not in text
 
