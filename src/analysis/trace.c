@@ -28,24 +28,20 @@ static int64_t in_range_ns(double seconds)
 static void find_clocks(struct trace *trace)
 {
     const struct workings *workings = trace->study->workings;
-    struct index last_clocks = {0};
-    number_list last = {0};
+    size_t *last = memory_zeroed(trace->study->hosts.count, sizeof *last); /* clock, plus one */
     for (size_t i = 0; i < workings->members.count; i++) {
         const struct member *member = &workings->members.items[i];
         int64_t offset = in_range_ns(member->offset_s);
-        size_t host = index_add(&last_clocks, member->host);
-        bool is_new = host >= last.count;
-        if (is_new)
-            *ARRAY_ADD(&last) = 0;
-        if (is_new || trace->study->imported_from || /* EZTrace times each process by itself */
-            llabs(offset - trace->clocks.items[last.items[host]].offset_ns) > SAME_CLOCK_NS) {
-            last.items[host] = trace->clocks.count;
-            *ARRAY_ADD(&trace->clocks) = (struct clock){member->host, offset};
+        size_t clock = last[member->host] - 1;
+        if (clock >= trace->clocks.count ||
+            trace->study->imported_from || /* EZTrace times each process by itself */
+            llabs(offset - trace->clocks.items[clock].offset_ns) > SAME_CLOCK_NS) {
+            *ARRAY_ADD(&trace->clocks) = (struct clock){offset};
+            last[member->host] = trace->clocks.count;
         }
-        trace->sources[i].clock = last.items[host];
+        trace->sources[i].clock = last[member->host] - 1;
     }
-    index_free(&last_clocks);
-    free(last.items);
+    free(last);
 }
 
 bool trace_is_in(const struct study *study)
@@ -220,11 +216,10 @@ static void select_pieces(const struct trace *trace, const struct member *member
     for (size_t i = 0; i < source->chunk_count; i++) {
         const struct stored_chunk *chunk = &source->chunks[i];
         const uint64_t *has = chunk->summary.fragments;
-        size_t track = (size_t)(member_track(study, member, chunk->summary.lane) -
-                                study->workings->tracks.items);
+        const struct track *track = member_track(study, member, chunk->summary.lane);
         struct piece piece = {member->rank,
-                              track,
-                              (uint32_t)(track - study->ranks.items[member->rank].tracks.items[0]),
+                              (size_t)(track - study->workings->tracks.items),
+                              (uint32_t)track_thread(study, track),
                               chunk->summary.events,
                               clock_time(trace, clock, chunk->block.start_ns),
                               clock_time(trace, clock, chunk->block.end_ns),

@@ -12,7 +12,6 @@ enum {
 
 /* The monotonic clock of a host, or of one time namespace on it. */
 struct clock {
-    size_t host;
     int64_t offset_ns; /* to the run's time, by the host's wall clock */
     int64_t shifts_ns[STRETCHES + 1];
     bool is_shifted;
