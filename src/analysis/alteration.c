@@ -79,9 +79,7 @@ static char *described(describer *describe, const struct study *own, const struc
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        memory_exhausted();
+    FILE *out = memory_stream(&text, &size);
     describe(own, other, out);
     fclose(out);
     if (size)

@@ -39,3 +39,14 @@ char *memory_format(const char *format, ...)
     va_end(arguments);
     return checked(length < 0 ? NULL : text);
 }
+
+FILE *memory_stream(char **text, size_t *size)
+{
+    return checked(open_memstream(text, size));
+}
+
+void memory_stream_close(FILE *stream)
+{
+    if (fclose(stream) != 0)
+        memory_exhausted();
+}

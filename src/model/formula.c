@@ -87,9 +87,7 @@ struct writer {
 
 static void begin(struct writer *writer)
 {
-    writer->out = open_memstream(&writer->text, &writer->size);
-    if (!writer->out)
-        memory_exhausted();
+    writer->out = memory_stream(&writer->text, &writer->size);
 }
 
 static char *finish(struct writer *writer)

@@ -150,9 +150,7 @@ static const char *fold(struct words *words, const struct call_stack *stack, boo
 {
     char *line = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&line, &size);
-    if (!out)
-        memory_exhausted();
+    FILE *out = memory_stream(&line, &size);
     for (size_t i = stack ? stack->frames.count + !full : 0; i--;) {
         const struct stack_frame *frame = full || i ? &stack->frames.items[i - !full] : NULL;
         const char *name = !frame            ? stack->call

@@ -54,11 +54,9 @@ struct page_contents page_of_report(const struct study *study)
 {
     char *report = NULL;
     size_t size = 0;
-    FILE *memory = open_memstream(&report, &size);
-    if (memory)
-        text_report(study, (struct text_options){0}, memory);
-    if (!memory || fclose(memory) != 0)
-        memory_exhausted();
+    FILE *memory = memory_stream(&report, &size);
+    text_report(study, (struct text_options){0}, memory);
+    memory_stream_close(memory);
     return (struct page_contents){page_data(study), report};
 }
 

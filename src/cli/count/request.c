@@ -11,9 +11,7 @@ void request_answer(const struct request *request, const struct outcome *outcome
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        memory_exhausted();
+    FILE *out = memory_stream(&text, &size);
     if (request->format == AS_JSON) {
         tally_print_json(outcome, out);
     } else if (request->format == AS_CSV) {

@@ -25,9 +25,7 @@ static void add_hosts(const char *option, const struct hosts *hosts, struct shap
         return;
     word_add(words, "%s", option);
     size_t size;
-    FILE *list = open_memstream(ARRAY_ADD(words), &size);
-    if (!list)
-        memory_exhausted();
+    FILE *list = memory_stream(ARRAY_ADD(words), &size);
     for (size_t i = 0; i * shape.per_host < shape.ranks; i++) {
         fprintf(list, "%s%s", i ? "," : "", hosts->named.items[i].name);
         if (slots)

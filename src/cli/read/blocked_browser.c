@@ -84,9 +84,7 @@ static void draw(struct browser *browser)
     size_t size = 0, room = advance(2, (size_t)LINES);
     long chosen[2] = {0};
     struct words words = {browser->study};
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        memory_exhausted();
+    FILE *out = memory_stream(&text, &size);
     struct sheet sheet = sheet_for(
         &words, (struct text_options){false, browser->tab || browser->everything, screen_width()},
         out);

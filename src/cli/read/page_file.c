@@ -87,11 +87,9 @@ bool page_file_write(const char *path, struct page_contents contents, struct err
     }
     char *bytes = NULL;
     size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    if (memory)
-        page_write(contents, memory);
-    if (!memory || fclose(memory) != 0)
-        memory_exhausted();
+    FILE *memory = memory_stream(&bytes, &size);
+    page_write(contents, memory);
+    memory_stream_close(memory);
 
     /* The draft exists for a moment only, in which Ctrl-C waits and a size limit is an error. */
     sigset_t endings, before;

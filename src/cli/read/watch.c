@@ -59,9 +59,7 @@ static char *render(const struct watch *watch, const struct study *study)
 {
     char *text = NULL;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        memory_exhausted();
+    FILE *out = memory_stream(&text, &size);
     struct text_options options = {operand_colours(), watch->everything,
                                    (size_t)fmin((double)screen_width() - 1, WIDEST)};
     live_text(study, operand_now_s(CLOCK_REALTIME), options, out);

@@ -308,11 +308,9 @@ static bool write_page(const char *path, json_t *report, struct error *error)
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *memory = open_memstream(&text, &size);
-    if (memory)
-        results_print(report, (struct text_options){0}, memory);
-    if (!memory || fclose(memory) != 0)
-        memory_exhausted();
+    FILE *memory = memory_stream(&text, &size);
+    results_print(report, (struct text_options){0}, memory);
+    memory_stream_close(memory);
     return page_file_write(
         path, (struct page_contents){OBJECT({"tuning", json_incref(report)}), text}, error);
 }
